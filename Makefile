@@ -1,0 +1,27 @@
+PYTHON ?= python3
+# Any requirement that pip takes, such as torch==2.13.0.
+TORCH ?= torch
+BIN = .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/has-base
+	$(BIN)/python examples/demo.py $(DATA)
+
+test: .venv/has-test
+	$(BIN)/python -m pytest
+
+lint: .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/has-base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable .
+	touch $@
+
+.venv/has-test: .venv/has-base
+	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	touch $@

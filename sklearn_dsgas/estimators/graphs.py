@@ -1,0 +1,161 @@
+"""The transformer whose samples are graphs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from sklearn.utils.parallel import Parallel, delayed
+
+from sklearn_dsgas.estimators.base import BaseTransformer, Output
+from sklearn_dsgas.estimators.model import Model
+from sklearn_dsgas.graphs import (
+    Encoded,
+    Encoder,
+    GraphError,
+    Packed,
+    cut,
+    read,
+    read_chunks,
+    starting_at,
+)
+from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore
+from sklearn_dsgas.parameters import StrOptions
+from sklearn_dsgas.pretext import GRAPH_PRETEXTS, Pretext
+
+AUTO_GRAPHS, AUTO_SIZE = 8192, 3_000_000
+"""``max_epochs="auto"`` trains on a random part with at most so many graphs, nodes plus edges."""
+CHUNK_GRAPHS, CHUNK_SIZE = 4096, 500_000
+"""`transform` holds at most so many graphs, nodes plus edges at a time."""
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DSGASTransformer(BaseTransformer):
+    """Embed whole graphs with K architectures that are searched without labels.
+
+    This is DSGAS (Zhang et al. 2023), with defaults that are tuned for accuracy;
+    `paper_settings` gives the paper's. `X` is any collection of PyG ``Data`` objects,
+    networkx graphs or adjacency matrices, or a `Graphs`.
+
+    Parameters
+    ----------
+    k : int, default=4
+        The number of factors, each with an architecture and a block of output columns.
+    hidden_size : int, default=32
+        The width of one factor's node states.
+    n_layers : int, default=3
+        The number of message-passing layers.
+    space : "dsgas" or SearchSpace, default="dsgas"
+        The operations to choose among.
+    search : {"dsgas", "none", "darts"}, DSGAS or Architecture, default="dsgas"
+        ``"none"`` trains the weights and leaves the mixtures at their random start.
+        ``"darts"`` trains the mixtures on the pretext loss, with no routing.
+        An `Architecture` is trained as it is.
+    pretext : {"subtrees", "graphcl"} or Pretext, default="subtrees"
+        The label-free task that trains the weights.
+    readout : {"wide", "searched"}, default="wide"
+        ``"wide"`` keeps every layer's mean and sum, ``2 * n_layers * hidden_size`` columns a
+        factor, and gives each factor its own input map. ``"searched"`` is the paper's network:
+        one input map, searched pooling and merging, and ``hidden_size`` columns a factor.
+    features : {"enriched", "raw"}, default="enriched"
+        ``"enriched"`` adds structural features to the nodes' own.
+    max_epochs : int or "auto", default="auto"
+        The number of passes over all graphs; 0 leaves the network untrained. ``"auto"`` is a
+        fixed budget of work, spent on a random part of a large collection.
+    batch_size : int, default=64
+        The most graphs in a training step. Very large graphs get smaller batches.
+    learning_rate : float, default=0.002
+        Adam's, for the weights.
+    callbacks : list of skorch callbacks, optional
+        They can monitor ``train_loss`` and ``search_loss``.
+    device : str or torch.device, default="auto"
+        ``"auto"`` takes a CUDA GPU where there is one. The fitted model is kept on the CPU.
+    cuda_graphs : bool, default=False
+        Pad batches to a few shapes and replay the steps as CUDA graphs. The padding is tested
+        on CPU; the replay has never run on a GPU.
+    memory : str or joblib.Memory, optional
+        Caches each search under the graphs' content and the parameters that affect it. With
+        ``random_state=None``, the first search is reused.
+    n_jobs : int, optional
+        The number of chunks that `transform` works on at once.
+    random_state : int, RandomState or None, default=None
+        An int gives the same model on every run on one CPU setup.
+    verbose : int, default=0
+        Above zero, show a progress bar.
+
+    Attributes
+    ----------
+    architecture_ : Architecture
+        Each factor's heaviest options; print it for a table. The embeddings use the mixtures.
+    mixture_ : dict of str to ndarray of shape (k, n_options)
+        The weights of Eq. 4 in each slot.
+    options_ : dict of str to tuple of str
+        The names of the columns of `mixture_`.
+    history_ : list of dict
+        For each epoch, its losses, its ``mixture`` and its duration ``dur``.
+    n_iter_ : int
+        The number of epochs that ran.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(3, 9)]
+    >>> model = DSGASTransformer(k=2, max_epochs=2, random_state=0).fit(graphs)
+    >>> model.transform([nx.path_graph(5)]).shape
+    (1, 384)
+    """
+
+    _pretexts = GRAPH_PRETEXTS
+    _readouts = GRAPH_READOUTS
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **BaseTransformer._parameter_constraints,
+        "pretext": [StrOptions(set(GRAPH_PRETEXTS)), Pretext],
+        "readout": [StrOptions(set(GRAPH_READOUTS))],
+    }
+
+    def _read(self, X: Any) -> Packed:
+        return read(X)
+
+    def _encode(self, graphs: Packed, rng: np.random.Generator) -> tuple[Encoder, Encoded]:
+        encoder = Encoder.fit(graphs, structural=self.features == "enriched")
+        if self.max_epochs in ("auto", 0):
+            order = rng.permutation(len(graphs))[:AUTO_GRAPHS]
+            enough = max(cut(graphs.sizes[order], AUTO_SIZE)[0].stop, self.batch_size)
+            graphs = graphs.take(np.sort(order[:enough]))
+        return encoder, encoder.transform(graphs)
+
+    def _store(self, encoded: Encoded, device: torch.device) -> GraphStore:
+        return GraphStore(encoded, device)
+
+    def _apply(self, X: Any, output: Output) -> np.ndarray:
+        model, device = self._model_on_device()
+        jobs = (delayed(_run)(self.encoder_, model, device, output, *c) for c in _chunks(X))
+        rows = np.empty((0, 0), np.float32)
+        for part in Parallel(self.n_jobs, prefer="threads", return_as="generator")(jobs):
+            # Growing in place, because joining the parts at the end would double the memory.
+            rows.resize((len(rows) + len(part), part.shape[1]), refcheck=False)
+            rows[-len(part) :] = part
+        return rows
+
+
+def _chunks(X: Any) -> Iterator[tuple[int, Packed]]:
+    """Yield bounded runs of graphs, each with the position of its first."""
+    start = 0
+    for graphs in read_chunks(X, CHUNK_GRAPHS):
+        runs = cut(graphs.sizes, CHUNK_SIZE, CHUNK_GRAPHS)
+        for run in runs:
+            part = graphs.take(np.arange(run.start, run.stop)) if len(runs) > 1 else graphs
+            yield start + run.start, part
+        start += len(graphs)
+
+
+def _run(
+    encoder: Encoder, model: Model, device: torch.device, output: Output, start: int, graphs: Packed
+) -> np.ndarray:
+    with starting_at(start):
+        rows = output(model, GraphStore(encoder.transform(graphs), device)).numpy(force=True)
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            cause = "overflows the network: its degrees or weights are far above those in fit."
+            raise GraphError(finite.argmin(), cause)
+    return rows

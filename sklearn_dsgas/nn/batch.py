@@ -1,0 +1,132 @@
+"""A batch of graphs on the device."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from sklearn_dsgas.nn.features import Features, take_rows
+from sklearn_dsgas.nn.sparse import Pattern
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Graphs as one disjoint union, with one added loop at each node.
+
+    Nothing is ever removed from a batch: views and padding set weights to zero, so that
+    shapes don't depend on random draws.
+
+    Attributes
+    ----------
+    inputs : dict of str to Features
+        Groups of node features, each of shape (n_nodes, width).
+    source, target : Tensor of shape (n_edges,)
+        The edges, sorted by target.
+    weight : Tensor of shape (n_edges,)
+        Edge weights; zero at the added loops.
+    loop : Tensor of shape (n_edges,)
+        One at the added loops, else zero.
+    edge_inputs : Features of shape (n_edges, width) or None
+        Edge features.
+    graph : Tensor of shape (n_nodes,)
+        Each node's graph, sorted.
+    present : Tensor of shape (n_nodes,)
+        Zero for a dropped or padding node, else one.
+    visible : Tensor of shape (n_nodes,) or None
+        Zero for a node whose features are masked, else one.
+    n_graphs : int
+    """
+
+    inputs: dict[str, Features]
+    source: Tensor
+    target: Tensor
+    weight: Tensor
+    loop: Tensor
+    edge_inputs: Features | None
+    graph: Tensor
+    present: Tensor
+    n_graphs: int
+    visible: Tensor | None = None
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes, absent ones included."""
+        return len(self.graph)
+
+    @cached_property
+    def adjacency(self) -> Pattern:
+        """The pattern that takes each edge's source to its target."""
+        return Pattern(self.target, self.source, (self.n_nodes, self.n_nodes))
+
+    @cached_property
+    def membership(self) -> Pattern:
+        """The pattern that takes each node to its graph."""
+        nodes = torch.arange(self.n_nodes, device=self.graph.device)
+        return Pattern(self.graph, nodes, (self.n_graphs, self.n_nodes))
+
+    @cached_property
+    def degree(self) -> Tensor:
+        """Each node's total incoming weight, of shape (n_nodes,)."""
+        return self.adjacency.row_sum(self.weight)
+
+    @cached_property
+    def inverse_degree(self) -> Tensor:
+        """One over `degree`, of shape (n_nodes, 1); zero where no edge comes in."""
+        return torch.where(self.degree > 1e-30, 1 / self.degree, 0)[:, None]
+
+    @cached_property
+    def looped_weight(self) -> Tensor:
+        """The entries of :math:`A + I`, of shape (n_edges,)."""
+        return self.weight + self.loop
+
+    @cached_property
+    def symmetric_weight(self) -> Tensor:
+        """The entries of :math:`D^{-1/2} (A + I) D^{-1/2}`, of shape (n_edges,)."""
+        scale = (self.degree + 1).rsqrt()
+        ends = scale.index_select(0, self.source) * scale.index_select(0, self.target)
+        return self.looped_weight * ends
+
+    @cached_property
+    def graph_size(self) -> Tensor:
+        """Each graph's number of present nodes, of shape (n_graphs,)."""
+        return self.membership.row_sum(self.present)
+
+    def slots(self, k: int) -> Tensor:
+        """Number the graphs across `k` streams, to shape (k, n_nodes).
+
+        Each stream has ``n_graphs + 1`` slots; the last takes the absent nodes.
+        """
+        stream = torch.arange(k, device=self.graph.device)[:, None]
+        return torch.where(self.present > 0, self.graph, self.n_graphs) + stream * (
+            self.n_graphs + 1
+        )
+
+    def twice(self) -> Self:
+        """Return two copies in one batch, so that two views need one pass."""
+
+        def both(tensor: Tensor, shift: int = 0) -> Tensor:
+            return torch.cat([tensor, tensor + shift])
+
+        nodes = both(self.membership.column)
+        edges = both(torch.arange(len(self.source), device=nodes.device))
+        return type(self)(
+            inputs={name: take_rows(x, nodes) for name, x in self.inputs.items()},
+            source=both(self.source, self.n_nodes),
+            target=both(self.target, self.n_nodes),
+            weight=both(self.weight),
+            loop=both(self.loop),
+            edge_inputs=None if self.edge_inputs is None else take_rows(self.edge_inputs, edges),
+            graph=both(self.graph, self.n_graphs),
+            present=both(self.present),
+            n_graphs=2 * self.n_graphs,
+        )
+
+    def masked(self, nodes: Tensor, edges: Tensor, features: Tensor) -> Self:
+        """Return the view that keeps the nodes, edges and node features marked True."""
+        present = self.present * nodes
+        kept = present.index_select(0, self.source) * present.index_select(0, self.target) * edges
+        return replace(
+            self, present=present, weight=self.weight * kept, visible=features.to(present.dtype)
+        )

@@ -1,0 +1,54 @@
+"""Feature matrices on the device, dense or sparse behind the same three functions."""
+
+from typing import NamedTuple, TypeAlias
+
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from sklearn_dsgas.graphs import Matrix
+from sklearn_dsgas.nn.sparse import Pattern
+
+
+class SparseRows(NamedTuple):
+    """A matrix in CSR form."""
+
+    ptr: Tensor
+    column: Tensor
+    values: Tensor
+    width: int
+
+
+Features: TypeAlias = Tensor | SparseRows
+
+
+def to_features(matrix: Matrix, device: torch.device, dtype: torch.dtype) -> Features:
+    """Put a numpy or scipy matrix on the device."""
+    if not sparse.issparse(matrix):
+        return torch.as_tensor(matrix, dtype=dtype, device=device)
+    return SparseRows(
+        torch.as_tensor(matrix.indptr, dtype=torch.long, device=device),
+        torch.as_tensor(matrix.indices, dtype=torch.long, device=device),
+        torch.as_tensor(matrix.data, dtype=dtype, device=device),
+        matrix.shape[1],
+    )
+
+
+def take_rows(x: Features, rows: Tensor) -> Features:
+    """Return the given rows of a matrix."""
+    if isinstance(x, Tensor):
+        return x.index_select(0, rows)
+    starts = x.ptr[rows]
+    counts = x.ptr[rows + 1] - starts
+    ptr = torch.nn.functional.pad(counts.cumsum(0), (1, 0))
+    shift = (starts - ptr[:-1]).repeat_interleave(counts)
+    entries = shift + torch.arange(len(shift), device=shift.device)
+    return SparseRows(ptr, x.column[entries], x.values[entries], x.width)
+
+
+def project(x: Features, weight: Tensor) -> Tensor:
+    """Multiply by each stream's weight, of shape (k, width, d), to shape (k, n_rows, d)."""
+    if isinstance(x, Tensor):
+        return torch.bmm(x.expand(len(weight), -1, -1), weight)
+    row = torch.repeat_interleave(x.ptr.diff(), output_size=len(x.column))
+    return Pattern(row, x.column, (len(x.ptr) - 1, x.width)).multiply(x.values, weight)

@@ -1,0 +1,76 @@
+"""Batch normalisation with statistics for each factor."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+class FactorNorm(nn.Module):
+    """Batch normalisation that keeps each factor's statistics apart.
+
+    In evaluation it uses the statistics of the last batch that it saw in training, so
+    that a row depends on its own graph alone.
+
+    Parameters
+    ----------
+    k, width : int
+        The numbers of factors and of channels.
+    affine : bool, default=True
+        Whether to learn a gain and a shift, which the factors share.
+    eps : float, default=1e-5
+        Added to the variances.
+    """
+
+    mean: Tensor
+    variance: Tensor
+    gain: Tensor
+    shift: Tensor
+
+    def __init__(self, k: int, width: int, affine: bool = True, eps: float = 1e-5) -> None:
+        super().__init__()
+        self.eps = eps
+        self.register_buffer("mean", torch.zeros(k, 1, width))
+        self.register_buffer("variance", torch.ones(k, 1, width))
+        for name, start in (("gain", torch.ones(width)), ("shift", torch.zeros(width))):
+            if affine:
+                self.register_parameter(name, nn.Parameter(start))
+            else:
+                self.register_buffer(name, start, persistent=False)
+
+    def forward(self, x: Tensor, present: Tensor | None = None) -> Tensor:
+        """Normalise `x`, of shape (k, n, width), by the rows where `present` is one."""
+        if not self.training:
+            scale = self.gain * (self.variance + self.eps).rsqrt()
+            return torch.addcmul(self.shift - self.mean * scale, x, scale)
+        present = x.new_ones(x.shape[1]) if present is None else present
+        share = (present / present.sum())[:, None]
+        out, mean, variance = _Normalise.apply(x, share, self.gain, self.shift, self.eps)
+        self.mean.copy_(mean)
+        self.variance.copy_(variance)
+        return out
+
+
+class _Normalise(torch.autograd.Function):
+    """Written out because autograd makes three times as many passes over `x`."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, share: Tensor, gain: Tensor, shift: Tensor, eps: float) -> Any:
+        work = x * share
+        mean = work.sum(1, keepdim=True)
+        centred = x - mean
+        variance = torch.mul(centred, share, out=work).mul_(centred).sum(1, keepdim=True)
+        inverse = (variance + eps).rsqrt()
+        ctx.save_for_backward(centred, share, inverse, gain)
+        ctx.mark_non_differentiable(mean, variance)
+        return torch.addcmul(shift, centred, gain * inverse, out=work), mean, variance
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+        centred, share, inverse, gain = ctx.saved_tensors
+        work = grad * centred
+        grad_gain = work.sum(1, keepdim=True) * inverse
+        grad_shift = grad.sum(1, keepdim=True)
+        torch.addcmul(grad_shift, centred, grad_gain * inverse, out=work)
+        torch.addcmul(grad, work, share, value=-1, out=work).mul_(gain * inverse)
+        return work, None, grad_gain.sum((0, 1)), grad_shift.sum((0, 1)), None

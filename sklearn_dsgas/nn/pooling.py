@@ -1,0 +1,115 @@
+"""The graph pooling operations (appendix D.1): (k, n_nodes, d) to (k, n_graphs, d)."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from sklearn_dsgas.nn.batch import Batch
+
+SORT_NODES = 5
+"""How many nodes sort pooling keeps."""
+
+
+class Pooled:
+    """Node states, and the pooled forms of them that need no weights."""
+
+    def __init__(self, h: Tensor, batch: Batch) -> None:
+        self.h, self.batch = h, batch
+
+    @cached_property
+    def sum(self) -> Tensor:
+        """The sum over each graph's nodes."""
+        return self.batch.membership.multiply(self.batch.present, self.h)
+
+    @cached_property
+    def mean(self) -> Tensor:
+        """The mean over each graph's nodes."""
+        return self.sum / self.batch.graph_size.clamp(min=1)[:, None]
+
+    @cached_property
+    def max(self) -> Tensor:
+        """The maximum over each graph's nodes."""
+        return _Maximum.apply(self.h, self.batch)
+
+
+class PlainPool(nn.Module):
+    """Sum, mean or max pooling, by name."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+
+    def forward(self, nodes: Pooled) -> Tensor:
+        """Pool the nodes."""
+        return getattr(nodes, self.name)
+
+
+class AttentionPool(nn.Module):
+    r""":math:`\sum_i \mathrm{softmax}_i(a^T h_i) h_i`."""
+
+    def __init__(self, d: int) -> None:
+        super().__init__()
+        self.gate = nn.Linear(d, 1, bias=False)
+
+    def forward(self, nodes: Pooled) -> Tensor:
+        """Pool the nodes."""
+        h, members = nodes.h, nodes.batch.membership
+        scores = (h * self.gate.weight).sum(-1)
+        return members.multiply(members.softmax(scores, nodes.batch.present), h)
+
+
+class SortPool(nn.Module):
+    """A linear map of the nodes that are highest in the last channel, set side by side.
+
+    ReLU leaves many nodes at zero there. Those are ranked by the sum of their state, so
+    that only equal states tie and the order of the nodes plays no part.
+    """
+
+    def __init__(self, d: int) -> None:
+        super().__init__()
+        self.out = nn.Linear(SORT_NODES * d, d)
+
+    def forward(self, nodes: Pooled) -> Tensor:
+        """Pool the nodes."""
+        h, batch = nodes.h, nodes.batch
+        (k, n, d), state = h.shape, h.detach()
+        key = torch.where(state[..., -1] != 0, state[..., -1], -1e-20 * state.sum(-1))
+        # One integer sort ranks all graphs: the slot goes above the float's ordered bits.
+        bits = key.float().view(torch.int32).long()
+        order = ((batch.slots(k) << 32) - (bits ^ ((bits >> 31) & 0x7FFFFFFF))).flatten().argsort()
+
+        size, rank = batch.graph_size.long()[:, None], torch.arange(SORT_NODES, device=h.device)
+        place = (size.cumsum(0) - size + rank).clamp(max=n - 1)
+        chosen = order.view(k, n).index_select(1, place.flatten())
+        top = h.reshape(-1, d).index_select(0, chosen.flatten()).view(k, -1, SORT_NODES, d)
+        return self.out((top * (rank < size)[..., None]).flatten(2))
+
+
+def make_pooling(name: str, d: int) -> nn.Module:
+    """Build a pooling operation from its name."""
+    learnt = {"sort": SortPool, "attention": AttentionPool}
+    return learnt[name](d) if name in learnt else PlainPool(name)
+
+
+class _Maximum(torch.autograd.Function):
+    """Written out because the backward of scatter_reduce makes many more passes."""
+
+    @staticmethod
+    def forward(ctx: Any, h: Tensor, batch: Batch) -> Tensor:
+        (k, _, d), slots = h.shape, batch.slots(len(h)).flatten()
+        top = h.new_zeros(k * (batch.n_graphs + 1), d)
+        index = slots[:, None].expand(-1, d)
+        top.scatter_reduce_(0, index, h.reshape(-1, d), "amax", include_self=False)
+        ctx.batch = batch
+        ctx.save_for_backward(h, top, slots)
+        return top.view(k, -1, d)[:, :-1]
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        h, top, slots = ctx.saved_tensors
+        is_top = top.index_select(0, slots).view_as(h).eq_(h)
+        ties = ctx.batch.membership.multiply(ctx.batch.present, is_top)
+        share = nn.functional.pad(grad / ties.clamp(min=1), (0, 0, 0, 1))
+        return is_top.mul_(share.flatten(0, 1).index_select(0, slots).view_as(h)), None

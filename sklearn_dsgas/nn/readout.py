@@ -1,0 +1,94 @@
+"""From the node states of all layers to one embedding for each factor and graph."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.pooling import Pooled, make_pooling
+from sklearn_dsgas.nn.scales import Scales
+from sklearn_dsgas.spaces import Slots
+
+Mixture = dict[str, Tensor]
+"""For each slot, the factors' weights on its options, of shape (k, n_options)."""
+
+
+class Readout(nn.Module):
+    """The end of a network.
+
+    Its ``forward(states, batch, mixture)`` takes the input state and each layer's output,
+    and returns embeddings of shape (k, n_samples, width).
+
+    Attributes
+    ----------
+    kinds : tuple of str
+        The kinds of slot that a network with this readout has.
+    shared_input : bool
+        Whether all factors start from one state, and so differ in architecture alone.
+    width : int
+    """
+
+    kinds: ClassVar[tuple[str, ...]] = ("aggregation",)
+    shared_input: ClassVar[bool] = False
+    width: int
+
+    def __init__(self, slots: Slots, n_layers: int, d: int) -> None:
+        super().__init__()
+
+
+class SearchedReadout(Readout):
+    """The paper's: a mixture of poolings after each layer, then a mixture of mergings."""
+
+    kinds = ("aggregation", "pooling", "merging")
+    shared_input = True
+
+    def __init__(self, slots: Slots, n_layers: int, d: int) -> None:
+        super().__init__(slots, n_layers, d)
+        self.width, self.mergings = d, slots["merging"]
+        self.poolings = nn.ModuleDict(
+            {
+                slot: nn.ModuleList(make_pooling(name, d) for name in options)
+                for slot, options in slots.items()
+                if slot.startswith("pooling")
+            }
+        )
+        self.concat = nn.Linear(n_layers * d, d) if "concat" in self.mergings else None
+        self.scales = nn.ModuleDict({s: Scales(len(slots[s])) for s in (*self.poolings, "merging")})
+
+    def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+        """Return embeddings of shape (k, n_graphs, d)."""
+        layers = []
+        for h, (slot, poolings) in zip(states[1:], self.poolings.items(), strict=True):
+            nodes = Pooled(h, batch)
+            layers.append(self.scales[slot]([p(nodes) for p in poolings.children()], mixture[slot]))
+        merged = [self._merge(name, torch.stack(layers, dim=2)) for name in self.mergings]
+        return self.scales["merging"](merged, mixture["merging"])
+
+    def _merge(self, name: str, layers: Tensor) -> Tensor:
+        if self.concat and name == "concat":
+            return self.concat(layers.flatten(2))
+        return {"max": torch.amax, "sum": torch.sum, "mean": torch.mean}[name](layers, 2)
+
+
+class WideReadout(Readout):
+    """The square roots of every layer's mean and sum over the nodes, side by side.
+
+    The root keeps frequent patterns and large graphs from drowning the rest.
+    """
+
+    FLOOR = 1e-2
+    """Keeps the root's slope finite at zero."""
+
+    def __init__(self, slots: Slots, n_layers: int, d: int) -> None:
+        super().__init__(slots, n_layers, d)
+        self.width = 2 * n_layers * d
+
+    def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+        """Return embeddings of shape (k, n_graphs, 2 * n_layers * d)."""
+        layers = [Pooled(h, batch) for h in states[1:]]
+        pooled = [part for nodes in layers for part in (nodes.mean, nodes.sum)]
+        return (torch.cat(pooled, dim=-1) + self.FLOOR).sqrt()
+
+
+GRAPH_READOUTS: dict[str, type[Readout]] = {"wide": WideReadout, "searched": SearchedReadout}

@@ -1,0 +1,123 @@
+"""One sparse product for messages, pooling and sparse features."""
+
+import warnings
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+# Torch says this once a process, about a layout that users of this package never see.
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
+
+
+class Pattern:
+    """Where a sparse matrix has entries; their values are given with each product.
+
+    Parameters
+    ----------
+    row, column : Tensor of shape (n_entries,)
+        The entries' positions, sorted by row.
+    shape : tuple of int
+        The matrix's numbers of rows and columns.
+    """
+
+    def __init__(self, row: Tensor, column: Tensor, shape: tuple[int, int]) -> None:
+        self.row, self.column, self.shape = row, column, shape
+        self._diagonals: dict[int, tuple[Tensor, Tensor]] = {}
+
+    def multiply(self, values: Tensor, x: Tensor) -> Tensor:
+        """Multiply every stream by the matrix.
+
+        Parameters
+        ----------
+        values : Tensor of shape (n_entries,) or (k, n_entries)
+            The entries, shared or for each stream.
+        x : Tensor of shape (k, n_columns, d)
+
+        Returns
+        -------
+        Tensor of shape (k, n_rows, d)
+        """
+        return _Product.apply(self, values.expand(len(x), -1), x)
+
+    def row_sum(self, values: Tensor) -> Tensor:
+        """Sum values of shape (..., n_entries) over each row, to (..., n_rows)."""
+        total = values.new_zeros(*values.shape[:-1], self.shape[0])
+        return total.scatter_add_(-1, self.row.expand_as(values), values)
+
+    def softmax(self, scores: Tensor, weight: Tensor) -> Tensor:
+        """Normalise ``weight * exp(scores)``, of shape (k, n_entries), over each row."""
+        row = self.row.expand_as(scores)
+        # An entry of weight zero must neither set the shift nor overflow.
+        scores = scores + weight.log()
+        top = scores.new_full((len(scores), self.shape[0]), torch.finfo(scores.dtype).min)
+        top.scatter_reduce_(1, row, scores.detach(), "amax")
+        power = (scores - top.gather(1, row)).exp()
+        return power / self.row_sum(power).clamp(min=1e-30).gather(1, row)
+
+    @cached_property
+    def transposed(self) -> tuple["Pattern", Tensor]:
+        """The transposed pattern, and the order in which it holds the entries."""
+        row, order = self.column.sort(stable=True)
+        return Pattern(row, self.row[order], (self.shape[1], self.shape[0])), order
+
+    def diagonal(self, k: int) -> tuple[Tensor, Tensor]:
+        """Return the CSR offsets and columns of `k` copies along a diagonal."""
+        if k not in self._diagonals:
+            (n_rows, n_columns), n_entries = self.shape, len(self.row)
+            small = k * max(n_entries, n_columns) < 2**31
+            copy = torch.arange(k, device=self.row.device)[:, None]
+            ends = self.row_sum(torch.ones_like(self.row)).cumsum(0)
+            offsets = F.pad((ends + copy * n_entries).flatten(), (1, 0))
+            columns = (self.column + copy * n_columns).flatten()
+            self._diagonals[k] = (offsets.int(), columns.int()) if small else (offsets, columns)
+        return self._diagonals[k]
+
+
+def _product(pattern: Pattern, values: Tensor, x: Tensor) -> Tensor:
+    k, _, d = x.shape
+    offsets, columns = pattern.diagonal(k)
+    # On CPU this is three times as fast as torch.sparse.mm.
+    out = F.embedding_bag(
+        columns,
+        x.detach().contiguous().view(-1, d),
+        offsets,
+        mode="sum",
+        per_sample_weights=values.detach().contiguous().view(-1),
+        include_last_offset=True,
+    )
+    return out.view(k, pattern.shape[0], d)
+
+
+def _entry_products(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+    """Return ``left @ right.mT`` at the pattern's entries, of shape (k, n_entries)."""
+    if not left.is_cpu:
+        return (left[:, pattern.row] * right[:, pattern.column]).sum(-1)
+    offsets, columns = pattern.diagonal(len(left))
+    left, right = left.flatten(0, 1), right.flatten(0, 1)
+    zeros = left.new_zeros(len(columns))
+    shape = (len(left), len(right))
+    entries = torch.sparse_csr_tensor(offsets, columns, zeros, shape, check_invariants=False)
+    torch.sparse.sampled_addmm(entries, left, right.T, beta=0, out=entries)
+    return entries.values().view(-1, len(pattern.row))
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, values: Tensor, x: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(values, x if values.requires_grad else None)
+        return _product(pattern, values, x)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        values, x = ctx.saved_tensors
+        grad_values = grad_x = None
+        if ctx.needs_input_grad[1]:
+            grad_values = _entry_products(ctx.pattern, grad, x)
+        if ctx.needs_input_grad[2]:
+            transposed, order = ctx.pattern.transposed
+            grad_x = _product(transposed, values.gather(1, order.expand_as(values)), grad)
+        return None, grad_values, grad_x

@@ -1,0 +1,127 @@
+"""Graphs that stay on the device, and are gathered into batches there."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sklearn_dsgas.graphs import Encoded
+from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.features import take_rows, to_features
+
+
+class Shape(NamedTuple):
+    """The sizes of a batch's tensors; `n_edges` counts the added loops."""
+
+    n_graphs: int
+    n_nodes: int
+    n_edges: int
+
+    def padded(self) -> "Shape":
+        """Round up to one of four sizes an octave, so that few shapes recur."""
+
+        def rounded(size: int) -> int:
+            step = 1 << max(size.bit_length() - 3, 0)
+            return (size // step + 1) * step
+
+        return Shape(self.n_graphs, rounded(self.n_nodes), rounded(self.n_edges))
+
+
+class GraphStore:
+    """Encoded graphs on a device.
+
+    Parameters
+    ----------
+    encoded : Encoded
+        The graphs with their features.
+    device : torch.device
+    dtype : torch.dtype, default=torch.float32
+
+    Attributes
+    ----------
+    sizes : ndarray of shape (n_graphs,)
+        Each graph's nodes plus edges.
+    """
+
+    def __init__(
+        self, encoded: Encoded, device: torch.device, dtype: torch.dtype = torch.float32
+    ) -> None:
+        graphs = encoded.graphs
+        self.device, self.sizes = device, graphs.sizes
+        self._n_nodes = graphs.n_nodes
+
+        def put(array: np.ndarray, kind: torch.dtype) -> Tensor:
+            return torch.as_tensor(array, dtype=kind, device=device)
+
+        # A loop goes in front of each node's edges. GCN and GAT then need no separate self term.
+        nodes = np.arange(graphs.node_ptr[-1])
+        source, target = graphs.global_edges()
+        at = np.searchsorted(target, nodes)
+        given = np.insert(np.arange(len(source)), at, -1)
+        self._source = put(np.insert(source, at, nodes), torch.long)
+        self._target = put(np.insert(target, at, nodes), torch.long)
+        self._weight = put(np.append(encoded.weights, 0)[given], dtype)
+        self._loop = put(given < 0, dtype)
+        self._node_ptr = put(graphs.node_ptr.copy(), torch.long)
+        self._edge_ptr = put(graphs.edge_ptr + graphs.node_ptr, torch.long)
+        self._inputs = {name: to_features(x, device, dtype) for name, x in encoded.inputs.items()}
+        self._edge_inputs = None
+        if encoded.edge_inputs is not None and len(source):
+            # A loop borrows some edge's row; the network ignores features at loops.
+            self._edge_inputs = to_features(encoded.edge_inputs[given], device, dtype)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def shape(self, index: np.ndarray) -> Shape:
+        """Return the exact shape of a batch, without asking the device."""
+        return Shape(len(index), int(self._n_nodes[index].sum()), int(self.sizes[index].sum()))
+
+    def batch(self, index: np.ndarray) -> Batch:
+        """Return the graphs at the given positions."""
+        return self.gather(torch.as_tensor(index, device=self.device), self.shape(index))
+
+    def gather(self, index: Tensor, shape: Shape) -> Batch:
+        """Gather graphs by index arithmetic alone, padded to `shape`."""
+        graph, nodes, node_shift, present = _runs(self._node_ptr, index, shape.n_nodes)
+        edge_graph, edges, _, real = _runs(self._edge_ptr, index, shape.n_edges)
+        shift = node_shift.index_select(0, edge_graph)
+
+        # Padding edges are spread over the padding nodes: one long row would stall a GPU.
+        n_nodes, n_edges = present.sum(), real.sum()
+        spare = (torch.arange(shape.n_edges, device=self.device) - n_edges).mul_(
+            shape.n_nodes - n_nodes
+        ) // (shape.n_edges - n_edges).clamp(min=1) + n_nodes
+
+        def ends(stored: Tensor) -> Tensor:
+            return torch.where(real, stored.index_select(0, edges) - shift, spare)
+
+        return Batch(
+            inputs={name: take_rows(x, nodes) for name, x in self._inputs.items()},
+            source=ends(self._source),
+            target=ends(self._target),
+            weight=self._weight.index_select(0, edges) * real,
+            loop=self._loop.index_select(0, edges) * real,
+            edge_inputs=None if self._edge_inputs is None else take_rows(self._edge_inputs, edges),
+            graph=graph,
+            present=present.to(self._weight.dtype),
+            n_graphs=shape.n_graphs,
+        )
+
+
+def _runs(ptr: Tensor, index: Tensor, size: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Lay the chosen runs end to end, and lengthen the last one up to `size` entries.
+
+    Returns each entry's run and stored position, how far each run moved, and which
+    entries are real.
+    """
+    starts = ptr[index]
+    counts = ptr[index + 1] - starts
+    ends = counts.cumsum(0)
+    shift = starts - (ends - counts)
+    counts[-1:] += size - ends[-1:]
+    run = torch.repeat_interleave(counts, output_size=size)
+    position = torch.arange(size, device=ptr.device)
+    real = position < ends[-1:]
+    return run, (position + shift.index_select(0, run)) * real, shift, real

@@ -1,0 +1,38 @@
+"""The base of every object that holds parameters, so that scikit-learn can reach into it."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypeVar
+
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils._param_validation import Interval, InvalidParameterError, Options, StrOptions
+
+__all__ = ["Interval", "Options", "Settings", "StrOptions", "check_names", "resolve"]
+
+T = TypeVar("T", bound="Settings")
+
+
+class Settings(BaseEstimator):
+    """Parameters that ``clone`` and ``set_params`` handle, with a table of constraints."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+
+    def check(self) -> None:
+        """Raise an error that names the first invalid parameter."""
+        self._validate_params()
+
+
+def resolve(value: str | T, named: Mapping[str, T]) -> T:
+    """Return the checked object that a parameter is, or that it names."""
+    settings = clone(named[value]) if isinstance(value, str) else value
+    settings.check()
+    return settings
+
+
+def check_names(owner: Settings, parameter: str, known: tuple[str, ...], least: int = 1) -> None:
+    """Check that a parameter lists distinct names among the known ones."""
+    names = getattr(owner, parameter)
+    if len(names) < least or len(set(names)) < len(names) or not set(names) <= set(known):
+        raise InvalidParameterError(
+            f"The {parameter!r} parameter of {type(owner).__name__} must list distinct names "
+            f"among {known}. Got {names!r} instead."
+        )

@@ -1,0 +1,105 @@
+"""Algorithm 1: train the weights on the routed task, and the mixtures on the contrast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from sklearn_dsgas.nn import Batch, SuperNetwork
+from sklearn_dsgas.parameters import Interval, Settings, StrOptions, check_names
+from sklearn_dsgas.pretext import Pretext
+from sklearn_dsgas.search.augmentations import AUGMENTATIONS, Augmenter
+from sklearn_dsgas.search.contrast import contrast_loss
+from sklearn_dsgas.search.redundancy import redundancy
+from sklearn_dsgas.search.routing import Router, imbalance, routed_loss
+from sklearn_dsgas.training import Phase
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DSGAS(Settings):
+    """The searcher of Zhang et al. (2023).
+
+    Parameters
+    ----------
+    objective : {"contrast", "pretext"} or None, default="contrast"
+        What the mixtures are trained on: Eq. 12, the weights' own loss (the paper's ablation
+        without contrastive search), or nothing.
+    routing : bool, default=True
+        Weigh each factor's loss by p(k | G) (Eq. 9), and not equally.
+    decorrelation : float, default=0.3
+        The weight of a penalty on the CKA between factors, which the paper does not have.
+    augmentations : sequence of str, default=all
+        Some of ``"operations"``, ``"weights"`` and ``"embeddings"``; each step draws one.
+    temperature_range, weight_ratio, dropout : float, default=1.1, 0.1, 0.05
+        The strengths of the three augmentations: the paper's r1, r2 and r3.
+    temperature : float, default=0.2
+        Divides the similarities of Eq. 10.
+    learning_rate : float, default=0.03
+        Adam's, for the mixtures.
+    max_samples : int or None, default=16
+        The mixtures' step uses at most so many graphs of a batch. It has few parameters to fit.
+    """
+
+    objective: str | None = "contrast"
+    routing: bool = True
+    decorrelation: float = 0.3
+    augmentations: Sequence[str] = AUGMENTATIONS
+    temperature_range: float = 1.1
+    weight_ratio: float = 0.1
+    dropout: float = 0.05
+    temperature: float = 0.2
+    learning_rate: float = 0.03
+    max_samples: int | None = 16
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "objective": [StrOptions({"contrast", "pretext"}), None],
+        "routing": ["boolean"],
+        "decorrelation": [Interval(Real, 0, None, closed="left")],
+        "augmentations": [list, tuple],
+        "temperature_range": [Interval(Real, 1, None, closed="left")],
+        "weight_ratio": [Interval(Real, 0, 1, closed="both")],
+        "dropout": [Interval(Real, 0, 1, closed="left")],
+        "temperature": [Interval(Real, 0, None, closed="neither")],
+        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        "max_samples": [Interval(Integral, 2, None, closed="left"), None],
+    }
+
+    def check(self) -> None:
+        """Raise an error that names the first invalid parameter."""
+        super().check()
+        check_names(self, "augmentations", AUGMENTATIONS)
+
+    def phases(
+        self,
+        network: SuperNetwork,
+        router: Router,
+        pretext: Pretext,
+        head: nn.Module,
+        learning_rate: float,
+        generator: torch.Generator,
+    ) -> list[Phase]:
+        """Return the steps that alternate on each batch."""
+        strengths = self.temperature_range, self.weight_ratio, self.dropout
+        augmented = Augmenter(tuple(self.augmentations), *strengths, generator)
+
+        def weight_loss(batch: Batch) -> Tensor:
+            z, losses = pretext.losses(network, head, batch, generator)
+            penalty = self.decorrelation * redundancy(z)
+            if not self.routing:
+                return losses.mean() + penalty
+            proba = router(z, network.mixture())
+            return routed_loss(losses, proba) + imbalance(proba) + penalty
+
+        def contrast(batch: Batch) -> Tensor:
+            return contrast_loss(network(batch), augmented(network, batch), self.temperature)
+
+        weights = [*network.weights().values(), *router.parameters(), *head.parameters()]
+        phases = [Phase("train", weight_loss, weights, learning_rate)]
+        if self.objective:
+            loss = contrast if self.objective == "contrast" else weight_loss
+            logits = list(network.logits.parameters())
+            phases.append(Phase("search", loss, logits, self.learning_rate, self.max_samples))
+        return phases

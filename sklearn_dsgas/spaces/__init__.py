@@ -1,0 +1,6 @@
+"""Slots and their options, as plain data."""
+
+from sklearn_dsgas.spaces.architecture import Architecture
+from sklearn_dsgas.spaces.space import SPACES, SearchSpace, Slots
+
+__all__ = ["SPACES", "Architecture", "SearchSpace", "Slots"]

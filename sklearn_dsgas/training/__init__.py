@@ -1,0 +1,7 @@
+"""One skorch loop that runs a list of phases."""
+
+from sklearn_dsgas.training.loop import train
+from sklearn_dsgas.training.phase import Phase
+from sklearn_dsgas.training.schedule import Schedule
+
+__all__ = ["Phase", "Schedule", "train"]

@@ -1,0 +1,164 @@
+"""The training loop, on skorch so that its callbacks work."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import torch
+from skorch import NeuralNet
+from skorch.callbacks import EarlyStopping, EpochTimer
+from skorch.utils import TeeGenerator
+from torch import Tensor, nn
+
+from sklearn_dsgas.nn import Batch, GraphStore
+from sklearn_dsgas.training.phase import Phase
+from sklearn_dsgas.training.progress import Progress
+from sklearn_dsgas.training.schedule import Schedule
+from sklearn_dsgas.training.step import EagerStep, StaticStep
+
+
+def train(
+    module: nn.Module,
+    phases: Sequence[Phase],
+    store: GraphStore,
+    schedule: Schedule,
+    *,
+    describe: Callable[[], dict[str, Any]] = dict,
+    callbacks: Sequence[Any] | None = None,
+    static: bool = False,
+    verbose: int = 0,
+) -> list[dict[str, Any]]:
+    """Run each phase in turn on every batch of every epoch.
+
+    Parameters
+    ----------
+    module : Module
+        Holds the parameters of all phases; callbacks see it as ``net.module_``.
+    phases : sequence of Phase
+        Each is one parameter group of ``net.optimizer_``.
+    store : GraphStore
+    schedule : Schedule
+    describe : callable, optional
+        Returns more entries for an epoch's record.
+    callbacks : sequence of skorch callbacks, optional
+    static : bool, default=False
+        Pad batches to a few shapes, and on CUDA replay the steps as CUDA graphs.
+    verbose : int, default=0
+        Above zero, show a progress bar.
+
+    Returns
+    -------
+    list of dict
+        One record an epoch.
+    """
+    callbacks = [*(callbacks or []), *([Progress()] if verbose else [])]
+    net = _PhasedNet(module, phases, store, schedule, describe, static, callbacks, verbose)
+    try:
+        net.fit(schedule)
+    finally:
+        net.steps_ = []  # They refer back to the net, and would hold device memory until a GC.
+    if net.interrupt_:
+        raise net.interrupt_
+    module.zero_grad()
+    module.requires_grad_(True)
+    return [{key: row[key] for key in row if key != "batches"} for row in net.history]
+
+
+class _PhasedNet(NeuralNet):
+    def __init__(
+        self,
+        module: nn.Module,
+        phases: Sequence[Phase],
+        store: GraphStore,
+        schedule: Schedule,
+        describe: Callable[[], dict[str, Any]],
+        static: bool,
+        callbacks: list[Any],
+        verbose: int,
+    ) -> None:
+        super().__init__(
+            module,
+            criterion=nn.Identity,  # Each phase has its own loss.
+            lr=phases[0].learning_rate,
+            max_epochs=schedule.n_epochs,
+            callbacks=callbacks,
+            verbose=verbose,
+            device=store.device,
+        )
+        self.phases, self.store, self.schedule = phases, store, schedule
+        self.describe, self.static = describe, static
+        self.interrupt_: KeyboardInterrupt | None = None
+
+    def get_default_callbacks(self) -> list[tuple[str, Any]]:
+        return [("epoch_timer", EpochTimer())]
+
+    def initialize_optimizer(self, *args: Any, **kwargs: Any) -> Self:
+        captured = self.static and self.store.device.type == "cuda"
+        # A captured step reads the rate from a tensor, which schedulers update in place.
+        rate = partial(torch.tensor, device=self.store.device) if captured else float
+        groups = [{"params": p.parameters, "lr": rate(p.learning_rate)} for p in self.phases]
+        self.optimizer_ = torch.optim.Adam(groups, fused=True, capturable=captured)
+        self.steps_: list[EagerStep] = [
+            StaticStep(update, self.store, self.schedule.generator)
+            if self.static
+            else EagerStep(update, self.store)
+            for update in (partial(self._update, phase) for phase in self.phases)
+        ]
+        return self
+
+    def get_split_datasets(self, X: Schedule, y: None = None, **kwargs: Any) -> Any:
+        return X, None
+
+    def get_iterator(self, dataset: Schedule | None, training: bool = False) -> Schedule | None:
+        return dataset
+
+    def fit_loop(self, X: Schedule, y: None = None, **kwargs: Any) -> None:
+        try:
+            # A callback may have loaded the epochs of an earlier run.
+            super().fit_loop(X, epochs=self.max_epochs - len(self.history))
+        except KeyboardInterrupt as interrupt:
+            # skorch swallows Ctrl-C, because EarlyStopping raises the same exception.
+            stoppers = [c for _, c in self.callbacks_ if isinstance(c, EarlyStopping)]
+            if not any(stopper.misses_ >= stopper.patience for stopper in stoppers):
+                self.interrupt_ = interrupt
+
+    def run_single_epoch(self, iterator: Schedule | None, **kwargs: Any) -> None:
+        if iterator is None:
+            return
+        self.module_.train()
+        steps = []
+        for index in iterator.start(len(self.history)):
+            self.history.new_batch()
+            self.notify("on_batch_begin", batch=index, training=True)
+            steps.append(self.train_step(index))
+            self.history.record_batch("train_batch_size", len(index))
+            self.notify("on_batch_end", batch=index, training=True, loss=steps[-1][0])
+        self.history.record("train_batch_count", len(steps))
+        losses = torch.stack(steps).mean(0).tolist()  # The epoch's only wait for the device.
+        for phase, loss in zip(self.phases, losses, strict=True):
+            if not math.isfinite(loss):
+                raise FloatingPointError(
+                    f"The {phase.name} loss became {loss} in epoch {len(self.history)}. "
+                    "Try a lower learning_rate."
+                )
+            self.history.record(f"{phase.name}_loss", loss)
+        for key, value in self.describe().items():
+            self.history.record(key, value)
+
+    def train_step(self, batch: np.ndarray, **kwargs: Any) -> Tensor:
+        pairs = zip(self.phases, self.steps_, strict=True)
+        return torch.stack([step(batch[: phase.max_samples]) for phase, step in pairs])
+
+    def _update(self, phase: Phase, batch: Batch) -> Tensor:
+        # Adam skips parameters with no gradient, so one optimiser serves all phases.
+        for other in self.phases:
+            for parameter in other.parameters:
+                parameter.requires_grad, parameter.grad = other is phase, None
+        loss = phase.loss(batch)
+        loss.backward()
+        named = (item for item in self.module_.named_parameters() if item[1].requires_grad)
+        self.notify("on_grad_computed", named_parameters=TeeGenerator(named), batch=batch)
+        self.optimizer_.step()
+        return loss.detach()
