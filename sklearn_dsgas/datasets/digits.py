@@ -29,7 +29,7 @@ def load_digit_graphs(*, return_X_y: bool = False) -> Any:
     Examples
     --------
     >>> load_digit_graphs().data
-    Graphs(1,797 graphs, 58,736 nodes, 193,378 directed edges)
+    Graphs(1,797 graphs, 58,736 nodes, 174,370 directed edges)
     """
     pixels, digits = load_digits(return_X_y=True)
     inked = pixels > 0

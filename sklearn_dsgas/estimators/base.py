@@ -237,7 +237,9 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
             store,
             Schedule(store.sizes, self.batch_size, self.max_epochs, seed, generator),
             describe=lambda: {"mixture": {s: m.tolist() for s, m in _mixture(network).items()}},
-            callbacks=self.callbacks,
+            callbacks=deepcopy(
+                self.callbacks
+            ),  # They gather state, and parameters must not change.
             static=self.cuda_graphs,
             verbose=self.verbose,
         )

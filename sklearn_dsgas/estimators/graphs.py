@@ -1,7 +1,7 @@
 """The transformer whose samples are graphs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,10 +10,12 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_dsgas.estimators.base import BaseTransformer, Output
 from sklearn_dsgas.estimators.model import Model
+from sklearn_dsgas.estimators.scoring import explained
 from sklearn_dsgas.graphs import (
     Encoded,
     Encoder,
     GraphError,
+    Graphs,
     Packed,
     cut,
     read,
@@ -23,11 +25,13 @@ from sklearn_dsgas.graphs import (
 from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore
 from sklearn_dsgas.parameters import StrOptions
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, Pretext
+from sklearn_dsgas.pretext.subtrees import subtree_counts
 
 AUTO_GRAPHS, AUTO_SIZE = 8192, 3_000_000
 """``max_epochs="auto"`` trains on a random part with at most so many graphs, nodes plus edges."""
 CHUNK_GRAPHS, CHUNK_SIZE = 4096, 500_000
 """`transform` holds at most so many graphs, nodes plus edges at a time."""
+SCORE_GRAPHS = 1000
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -113,6 +117,29 @@ class DSGASTransformer(BaseTransformer):
         "pretext": [StrOptions(set(GRAPH_PRETEXTS)), Pretext],
         "readout": [StrOptions(set(GRAPH_READOUTS))],
     }
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return how well the embeddings predict the graphs' subtree counts, as an R².
+
+        It needs no labels, and is comparable across `k` and other parameters.
+
+        Parameters
+        ----------
+        X : collection of n_graphs graphs
+            Of more than 1,000, an evenly spread part is used.
+        y : ignored
+
+        Returns
+        -------
+        float
+            At most 1; higher is better.
+        """
+        graphs = read(X)
+        graphs = graphs.take(np.arange(0, len(graphs), -(-len(graphs) // SCORE_GRAPHS)))
+        rows = torch.from_numpy(self._apply(Graphs(graphs), Model.rows))
+        encoded = replace(self.encoder_, structural=False).transform(graphs)
+        batch = GraphStore(encoded, torch.device("cpu")).batch(np.arange(len(graphs)))
+        return explained(rows, subtree_counts(batch, 3, torch.Generator().manual_seed(0)))
 
     def _read(self, X: Any) -> Packed:
         return read(X)

@@ -157,6 +157,9 @@ class _PhasedNet(NeuralNet):
             for parameter in other.parameters:
                 parameter.requires_grad, parameter.grad = other is phase, None
         loss = phase.loss(batch)
+        # glibc hands the top of its heap back after each step, and faulting it in again takes a
+        # quarter of the time. A block allocated at the peak, and never touched, holds it open.
+        self.ballast_ = np.empty(30 * 2**20, np.uint8)
         loss.backward()
         named = (item for item in self.module_.named_parameters() if item[1].requires_grad)
         self.notify("on_grad_computed", named_parameters=TeeGenerator(named), batch=batch)

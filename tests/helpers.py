@@ -1,0 +1,76 @@
+"""Small graphs and networks that many tests build on."""
+
+import numpy as np
+import torch
+from torch import nn
+from torch_geometric.data import Data
+
+from sklearn_dsgas import DSGAS, Graphs, SearchSpace
+from sklearn_dsgas.graphs import Encoder
+from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore, Seeded, SuperNetwork
+from sklearn_dsgas.search import Router
+
+QUICK = {"k": 2, "hidden_size": 8, "n_layers": 2, "max_epochs": 2, "random_state": 0}
+
+
+def generator():
+    return torch.Generator().manual_seed(0)
+
+
+def random_graphs(n_graphs, seed, density=0.3, directed=False, width=3):
+    """Return graphs of 1 to 11 nodes with no self-loops; some nodes are isolated."""
+    rng, graphs = np.random.default_rng(seed), []
+    for n in rng.integers(1, 12, n_graphs):
+        adjacency = (rng.random((n, n)) < density) & ~np.eye(n, dtype=bool)
+        adjacency = adjacency if directed else np.triu(adjacency) | np.triu(adjacency).T
+        edges = torch.tensor(np.array(adjacency.nonzero()))
+        graphs.append(Data(x=torch.tensor(rng.normal(size=(n, width))).float(), edge_index=edges))
+    return graphs
+
+
+def renumbered(graph, seed):
+    """Return the same graph with its nodes and edges in another order."""
+    rng, new = np.random.default_rng(seed), graph.clone()
+    nodes = torch.tensor(rng.permutation(graph.num_nodes))
+    edges = torch.tensor(rng.permutation(graph.num_edges), dtype=torch.long)
+    new.edge_index = nodes.argsort()[graph.edge_index[:, edges]]
+    for key, order in (("x", nodes), ("edge_weight", edges), ("edge_attr", edges)):
+        if key in graph:
+            new[key] = graph[key][order]
+    return new
+
+
+def make_store(graphs, structural=False, device="cpu"):
+    packed = Graphs(graphs).packed
+    encoded = Encoder.fit(packed, structural).transform(packed)
+    return GraphStore(encoded, torch.device(device), torch.float64)
+
+
+def whole(store):
+    return store.batch(np.arange(len(store)))
+
+
+def make_network(batch, k=3, readout="searched", d=6, **space):
+    """Return a calibrated float64 network of two layers."""
+    kind = GRAPH_READOUTS[readout]
+    widths = {name: x.shape[1] for name, x in batch.inputs.items()}
+    edge_width = 0 if batch.edge_inputs is None else batch.edge_inputs.shape[1]
+    space = SearchSpace(**space)
+    with Seeded(generator()):
+        slots = space.slots(2, kind.kinds)
+        network = SuperNetwork(slots, k, d, widths, edge_width, kind, space.layers).double()
+    network.calibrate(batch)
+    return network
+
+
+def make_phases(store, pretext, objective="contrast"):
+    network = make_network(whole(make_store(random_graphs(8, 0))))
+    with Seeded(generator()):
+        router, head = Router(3, 6, 26), pretext.make_head(network)
+    module = nn.ModuleList([network, router, head]).double().to(store.device)
+    rng = generator()
+    return module, DSGAS(objective=objective).phases(network, router, pretext, head, 0.01, rng), rng
+
+
+def assert_same_rows(actual, expected):
+    np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-4)
