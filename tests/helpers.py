@@ -55,10 +55,10 @@ def make_network(batch, k=3, readout="searched", d=6, **space):
     kind = GRAPH_READOUTS[readout]
     widths = {name: x.shape[1] for name, x in batch.inputs.items()}
     edge_width = 0 if batch.edge_inputs is None else batch.edge_inputs.shape[1]
-    space = SearchSpace(**space)
+    layout, space = {"widths": widths, "edge_width": edge_width}, SearchSpace(**space)
     with Seeded(generator()):
         slots = space.slots(2, kind.kinds)
-        network = SuperNetwork(slots, k, d, widths, edge_width, kind, space.layers).double()
+        network = SuperNetwork(slots, k, d, layout, kind, space.layers).double()
     network.calibrate(batch)
     return network
 

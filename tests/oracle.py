@@ -74,9 +74,9 @@ class PlainNetwork(nn.Module):
         for k in range(fused.k):
             alpha = {s: (logits[k] / temperature).softmax(0) for s, logits in fused.logits.items()}
             h, states = start[k % len(start)], []
-            for (slot, layer), norm in zip(fused.layers.items(), fused.norms, strict=True):
+            for slot, layer in fused.layers.items():
                 h = mix([op(h, edges) for op in self.parts[slot]], alpha[slot], layer.scales)
-                h = F.dropout(self.normalise(h, norm, k).relu(), dropout)
+                h = F.dropout(self.normalise(h, fused.norms[slot], k).relu(), dropout)
                 states.append(h)
             read = self.searched if "merging" in self.slots else self.wide
             factors.append(

@@ -40,7 +40,7 @@ def assert_same_function(fused, plain, inputs):
 def check_network(graphs, training=True, **settings):
     batch, plain_batch = whole(make_store(graphs, True)), Batch.from_data_list(graphs)
     network = make_network(batch, **settings)
-    for norm in network.norms:
+    for norm in network.norms.values():
         norm.shift.data[-1] = 10  # Keeps the sort key above ReLU's zero, and so free of ties.
     network.freeze(batch)
     plain = PlainNetwork(network).double().train(training)
@@ -128,7 +128,7 @@ def test_a_masked_view_equals_the_graph_without_those_parts():
     view = draw_view(batch, ["drop_nodes", "drop_edges"], 0.2, torch.Generator().manual_seed(0))
     network, kept, live = make_network(batch), view.present > 0, view.weight > 0
     assert not kept.all()
-    for norm in network.norms:
+    for norm in network.norms.values():
         norm.shift.data[-1] = 10
     edges = (kept.cumsum(0) - 1)[torch.stack([view.source, view.target])[:, live]]
     inputs = {name: x[kept] for name, x in batch.inputs.items()}
@@ -139,6 +139,6 @@ def test_a_masked_view_equals_the_graph_without_those_parts():
 def test_calibration_gives_every_operation_the_same_spread():
     batch = whole(make_store(random_graphs(30, 0, density=0.9)))
     network = make_network(batch, k=1)
-    layer, h = network.layers["aggregation_1"], network.input(batch)
+    layer, h = network.layers["aggregation_1"], network.input(batch, {})
     spreads = [layer(h, batch, alpha[None]).var(1).mean() for alpha in torch.eye(6).double()]
     assert_close(torch.stack(spreads), torch.ones(6).double(), rtol=0.05, atol=0)

@@ -83,9 +83,8 @@ def test_a_row_depends_on_its_graph_alone(fitted, seed, directed):
 
 def test_a_seed_gives_one_model_in_threads_too_and_leaves_global_state_alone(graphs):
     def states():
-        return pickle.dumps(
-            (random.getstate(), np.random.get_state())
-        ), torch.get_rng_state().tolist()  # noqa: NPY002
+        numpy_state = pickle.dumps(np.random.get_state())  # noqa: NPY002
+        return random.getstate(), numpy_state, torch.get_rng_state().tolist()
 
     def rows(seed):
         space = SearchSpace(layers={"tag": TAGConv})

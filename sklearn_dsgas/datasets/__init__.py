@@ -2,7 +2,14 @@
 
 from sklearn_dsgas.datasets.digits import load_digit_graphs
 from sklearn_dsgas.datasets.factors import make_factor_graphs
-from sklearn_dsgas.datasets.fetch import fetch_graphs, get_data_home
+from sklearn_dsgas.datasets.fetch import fetch_graphs, fetch_nodes, get_data_home
 from sklearn_dsgas.datasets.tu import read_tu
 
-__all__ = ["fetch_graphs", "get_data_home", "load_digit_graphs", "make_factor_graphs", "read_tu"]
+__all__ = [
+    "fetch_graphs",
+    "fetch_nodes",
+    "get_data_home",
+    "load_digit_graphs",
+    "make_factor_graphs",
+    "read_tu",
+]

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 import urllib.request
 from collections.abc import Callable
 from http.client import HTTPException
@@ -11,9 +10,23 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from sklearn_dsgas.datasets.bunch import labelled
+from sklearn_dsgas.datasets.node_files import PLANETOID_PARTS, read_npz, read_part, read_planetoid
 from sklearn_dsgas.datasets.tu import read_tu
+from sklearn_dsgas.files import replacing
 
 TU_URL = "https://www.chrsmrrs.com/graphkerneldatasets"
+PLANETOID_URL = "https://github.com/kimiyoung/planetoid/raw/master/data"
+GNN_BENCHMARK_URL = "https://github.com/shchur/gnn-benchmark/raw/master/data/npz"
+HETEROPHILOUS_URL = "https://github.com/yandex-research/heterophilous-graphs/raw/main/data"
+
+PLANETOID = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
+GNN_BENCHMARK = {
+    "photo": "amazon_electronics_photo",
+    "computers": "amazon_electronics_computers",
+    "cs": "ms_academic_cs",
+    "physics": "ms_academic_phy",
+}
 
 
 def get_data_home(data_home: str | PathLike[str] | None = None) -> Path:
@@ -57,21 +70,71 @@ def fetch_graphs(
     Bunch
         As from `read_tu`.
     """
-    if not re.fullmatch(r"\w[\w.-]*", name):
-        raise ValueError(f"{name!r} is not a collection's name. For a path, use read_tu.")
-    path = get_data_home(data_home) / "tu" / f"{name}.zip"
-    if not path.exists():
-        if not download_if_missing:
-            raise OSError(f"{path} does not exist, and download_if_missing is False.")
-        download(f"{TU_URL}/{name}.zip", path, check=read_tu)
+    path = get_data_home(data_home) / "tu" / f"{_checked(name)}.zip"
+    _provide(f"{TU_URL}/{name}.zip", path, read_tu, download_if_missing)
     return read_tu(path, **options)
 
 
-def download(url: str, path: Path, check: Callable[[Path], Any]) -> None:
-    """Download a file, and move it into place only once `check` has read it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        partial = Path(folder) / path.name
+def fetch_nodes(
+    name: str,
+    *,
+    data_home: str | PathLike[str] | None = None,
+    download_if_missing: bool = True,
+    return_X_y: bool = False,
+) -> Any:
+    """Load a graph for node classification, undirected and without self-loops.
+
+    Parameters
+    ----------
+    name : str
+        In any case: ``"Cora"``, ``"CiteSeer"`` or ``"PubMed"`` (Planetoid; Yang et al. 2016);
+        ``"Photo"``, ``"Computers"``, ``"CS"`` or ``"Physics"`` (Amazon and Coauthor; Shchur et
+        al. 2018); or a heterophilous graph of Platonov et al. (2023), such as ``"texas"``,
+        ``"chameleon_filtered"`` or ``"roman_empire"``.
+    data_home : path-like, optional
+        See `get_data_home`.
+    download_if_missing : bool, default=True
+        If False, a graph that isn't there raises an OSError.
+    return_X_y : bool, default=False
+        Return ``(data, target)`` in place of a Bunch.
+
+    Returns
+    -------
+    Bunch
+        ``data`` is a `Nodes`, and ``target`` holds classes as 0..C-1, of shape (n_nodes,).
+        ``splits`` lists the public splits, each as training, validation and test positions;
+        it is empty where there are none.
+    """
+    home, key = get_data_home(data_home), name.lower()
+    if key in PLANETOID:
+        folder = home / "planetoid" / PLANETOID[key] / "raw"
+        paths = {part: folder / f"ind.{key}.{part}" for part in PLANETOID_PARTS}
+        for path in paths.values():
+            _provide(f"{PLANETOID_URL}/{path.name}", path, read_part, download_if_missing)
+        graph = read_planetoid(paths)
+    else:
+        if key in GNN_BENCHMARK:
+            url, path = GNN_BENCHMARK_URL, home / "gnn_benchmark" / f"{GNN_BENCHMARK[key]}.npz"
+        else:
+            url, path = HETEROPHILOUS_URL, home / "heterophilous" / f"{_checked(key)}.npz"
+        _provide(f"{url}/{path.name}", path, read_npz, download_if_missing)
+        graph = read_npz(path)
+    return labelled(graph.nodes(), graph.classes, return_X_y, splits=graph.splits)
+
+
+def _checked(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError(f"{name!r} is not a data set's name. For a path to TU files, use read_tu.")
+    return name
+
+
+def _provide(url: str, path: Path, check: Callable[[Path], Any], may_download: bool) -> None:
+    """Download a missing file, and move it into place only once `check` has read it."""
+    if path.exists():
+        return
+    if not may_download:
+        raise OSError(f"{path} does not exist, and download_if_missing is False.")
+    with replacing(path) as partial:
         try:
             with urllib.request.urlopen(url, timeout=60) as response, partial.open("wb") as file:
                 shutil.copyfileobj(response, file)
@@ -81,4 +144,3 @@ def download(url: str, path: Path, check: Callable[[Path], Any]) -> None:
                 f"Could not download {url}: {error} Nothing was kept. "
                 f"Check the name, or save the file yourself as {path}."
             ) from error
-        partial.replace(path)

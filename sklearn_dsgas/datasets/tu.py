@@ -1,7 +1,6 @@
 """The text format of the TU graph collections (Morris et al. 2020)."""
 
 import io
-
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,9 +13,7 @@ import numpy as np
 
 from sklearn_dsgas.datasets.bunch import labelled
 from sklearn_dsgas.graphs import Columns, Graphs, check_limit, offsets, pack
-
-MAX_ARCHIVE_BYTES = 16 * 2**30
-"""The unpacked size of a zip file."""
+from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES
 
 
 def read_tu(
@@ -122,7 +119,7 @@ class _Files:
             for name, (use, dtype) in wanted.items()
             if use
         }
-        return Columns.from_named(parts, rows).unnamed()
+        return Columns.from_named(parts, rows, keep_names=False)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The parameters and the fit that the graph and node transformers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -13,18 +13,17 @@ import torch
 from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_memory
-from torch import Tensor, nn
+from torch import nn
 
 from sklearn_dsgas.estimators.model import Model
-from sklearn_dsgas.graphs import Encoded, Packed, cut
-from sklearn_dsgas.nn import GraphStore, Readout, Seeded, SuperNetwork
+from sklearn_dsgas.graphs import Packed, cut
+from sklearn_dsgas.nn import Readout, Seeded, SuperNetwork
 from sklearn_dsgas.parameters import Interval, Settings, StrOptions, resolve
 from sklearn_dsgas.pretext import Pretext
 from sklearn_dsgas.search import DSGAS, SEARCHES
-from sklearn_dsgas.spaces import SPACES, Architecture, SearchSpace
-from sklearn_dsgas.training import Schedule, train
-
-Output = Callable[[Model, GraphStore], Tensor]
+from sklearn_dsgas.spaces import REACHES, SPACES, Architecture, SearchSpace
+from sklearn_dsgas.training import Checkpoint, Schedule, train
+from sklearn_dsgas.version import __version__
 
 CALIBRATION_SIZE = 200_000
 """Nodes plus edges from which scales and normalisation statistics are measured."""
@@ -56,6 +55,7 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
     random_state: Any = None
     verbose: int = 0
 
+    _model: ClassVar[type[Model]]
     _pretexts: ClassVar[Mapping[str, Pretext]]
     _readouts: ClassVar[Mapping[str, type[Readout]]]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -90,12 +90,12 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         self
         """
         self.check()
-        graphs, device = self._read(X), _training_device(self.device)
-        given = self.get_params(deep=False) | dict.fromkeys(_NOT_IN_RESULT) | {"device": device}
-        memory = check_memory(self.memory)
-        key = self.memory and joblib.hash((type(self), graphs.digest(), given))
+        graphs, key = self._read(X), None
+        if self.memory is not None or self._resumable():
+            key = self._key(graphs)
         # Nothing is assigned until all is done, so a failed fit leaves the estimator as it was.
-        vars(self).update(memory.cache(_fit, ignore=["estimator", "graphs"])(key, self, graphs))
+        cached = check_memory(self.memory).cache(_fit, ignore=["estimator", "graphs"])
+        vars(self).update(cached(key, self, graphs))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -110,7 +110,7 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         ndarray of shape (n_samples, k * width)
             One block of columns for each factor, in float32.
         """
-        return self._apply(X, Model.rows)
+        return self._apply(X, "rows")
 
     def factor_proba(self, X: Any) -> np.ndarray:
         """Return how much each sample belongs to each factor: p(k | G) in Eq. 6-7.
@@ -123,7 +123,7 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         -------
         ndarray of shape (n_samples, k)
         """
-        return self._apply(X, Model.proba)
+        return self._apply(X, "proba")
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns ``factor0_0``, ``factor0_1`` and so on.
@@ -137,7 +137,7 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         ndarray of str of shape (k * width,)
         """
         check_is_fitted(self)
-        k, width = self.model_.network.k, self.model_.network.readout.width
+        k, width = self.model_.network.k, self.model_.width
         return np.array([f"factor{i}_{j}" for i in range(k) for j in range(width)], dtype=object)
 
     def set_params(self, **params: Any) -> Self:
@@ -180,16 +180,25 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         """Return the graphs that `fit` learns from."""
 
     @abstractmethod
-    def _encode(self, graphs: Packed, rng: np.random.Generator) -> tuple[Any, Encoded]:
-        """Return the fitted encoder, and the graphs to train on."""
+    def _prepare(
+        self, graphs: Packed, rng: np.random.Generator, device: torch.device
+    ) -> tuple[Any, Any]:
+        """Return the fitted encoder, and the store of samples to train on."""
 
     @abstractmethod
-    def _store(self, encoded: Encoded, device: torch.device) -> GraphStore:
-        """Return the training samples on the device."""
+    def _apply(self, X: Any, output: str) -> np.ndarray:
+        """Return what the model's method ``rows`` or ``proba`` gives for each sample."""
 
-    @abstractmethod
-    def _apply(self, X: Any, output: Output) -> np.ndarray:
-        """Return one row of the output for each sample."""
+    def _resumable(self) -> bool:
+        # skorch takes callbacks alone, and as pairs with a name.
+        callbacks = (c[-1] if isinstance(c, tuple | list) else c for c in self.callbacks or ())
+        return any(isinstance(callback, Checkpoint) for callback in callbacks)
+
+    def _key(self, graphs: Packed) -> str:
+        """Return a hash of all that decides the result of a fit."""
+        parameters = self.get_params(deep=False) | dict.fromkeys(_NOT_IN_RESULT)
+        parameters["device"] = _training_device(self.device).type
+        return joblib.hash((type(self).__name__, __version__, graphs.digest(), parameters))
 
     def _model_on_device(self) -> tuple[Model, torch.device]:
         check_is_fitted(self)
@@ -198,36 +207,33 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         device = _training_device(self.device)
         return self.model_ if device.type == "cpu" else deepcopy(self.model_).to(device), device
 
-    def _build(self, widths: dict[str, int], edge_width: int) -> Model:
+    def _build(self, layout: dict[str, Any]) -> Model:
         """Return an untrained model; call it within `Seeded`."""
         space, readout = resolve(self.space, SPACES), self._readouts[self.readout]
-        slots = space.slots(self.n_layers, readout.kinds)
+        reach = ("reach",) if REACHES[0] in layout["widths"] else ()
+        slots = space.slots(self.n_layers, reach + readout.kinds)
         if isinstance(self.search, Architecture):
             slots = self.search.narrow(slots, self.k)
-        network = SuperNetwork(
-            slots, self.k, self.hidden_size, widths, edge_width, readout, space.layers
-        )
+        network = SuperNetwork(slots, self.k, self.hidden_size, layout, readout, space.layers)
         if isinstance(self.search, Architecture):
             network.choose(self.search)
-        return Model(network)
+        return self._model(network)
 
-    def _learn(self, graphs: Packed) -> dict[str, Any]:
+    def _learn(self, graphs: Packed, key: str | None) -> dict[str, Any]:
         """Return the fitted attributes."""
         fixed = isinstance(self.search, Architecture)
         searcher = resolve("none" if fixed else self.search, SEARCHES)
         pretext, device = resolve(self.pretext, self._pretexts), _training_device(self.device)
-        seed = _draw_seed(self.random_state)
+        unseeded_resume = key and self.random_state is None and self._resumable()
+        seed = int(str(key)[:7], 16) if unseeded_resume else _draw_seed(self.random_state)
         rng, generator = np.random.default_rng(seed), torch.Generator(device)
 
-        encoder, encoded = self._encode(graphs, rng)
-        widths = {name: x.shape[1] for name, x in encoded.inputs.items()}
-        edge_width = 0 if encoded.edge_inputs is None else encoded.edge_inputs.shape[1]
+        encoder, store = self._prepare(graphs, rng, device)
         with Seeded(torch.Generator().manual_seed(seed)):
-            model = self._build(widths, edge_width)
+            model = self._build(store.layout)
             head = pretext.make_head(model.network)
         trained = nn.ModuleDict({"model": model, "head": head}).to(device, torch.float32)
-        network, store = model.network, self._store(encoded, device)
-        order = rng.permutation(len(store))
+        network, order = model.network, rng.permutation(len(store))
         typical = order[: max(cut(store.sizes[order], CALIBRATION_SIZE)[0].stop, 16)]
 
         network.calibrate(store.batch(typical))
@@ -240,23 +246,23 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
             callbacks=deepcopy(
                 self.callbacks
             ),  # They gather state, and parameters must not change.
+            run_key=key,
             static=self.cuda_graphs,
             verbose=self.verbose,
         )
         if not searcher.routing:
             model.router.prototypes.data.zero_()  # Equal shares, as in training.
         network.freeze(store.batch(typical))
-        z = model.embed(store)
-        if not z.isfinite().all():
+        if not all(tensor.isfinite().all() for tensor in network.buffers()):
             raise FloatingPointError("The embeddings are not finite. Try a lower learning_rate.")
-        model.whitening.fit(z)
+        model.finish(store)
         return {"encoder_": encoder, "model_": model.cpu().eval(), "history_": history}
 
 
 def _fit(key: str | None, estimator: BaseTransformer, graphs: Packed) -> dict[str, Any]:
     """Fit, as a function whose result joblib can store under `key`."""
     with torch.inference_mode(False), torch.enable_grad():
-        return estimator._learn(graphs)
+        return estimator._learn(graphs, key)
 
 
 def _mixture(network: SuperNetwork) -> dict[str, np.ndarray]:

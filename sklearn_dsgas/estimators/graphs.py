@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from sklearn.utils.parallel import Parallel, delayed
 
-from sklearn_dsgas.estimators.base import BaseTransformer, Output
-from sklearn_dsgas.estimators.model import Model
+from sklearn_dsgas.estimators.base import BaseTransformer
+from sklearn_dsgas.estimators.model import GraphModel, Model
 from sklearn_dsgas.estimators.scoring import explained
 from sklearn_dsgas.graphs import (
-    Encoded,
     Encoder,
     GraphError,
     Graphs,
@@ -110,6 +109,7 @@ class DSGASTransformer(BaseTransformer):
     (1, 384)
     """
 
+    _model = GraphModel
     _pretexts = GRAPH_PRETEXTS
     _readouts = GRAPH_READOUTS
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -136,7 +136,7 @@ class DSGASTransformer(BaseTransformer):
         """
         graphs = read(X)
         graphs = graphs.take(np.arange(0, len(graphs), -(-len(graphs) // SCORE_GRAPHS)))
-        rows = torch.from_numpy(self._apply(Graphs(graphs), Model.rows))
+        rows = torch.from_numpy(self._apply(Graphs(graphs), "rows"))
         encoded = replace(self.encoder_, structural=False).transform(graphs)
         batch = GraphStore(encoded, torch.device("cpu")).batch(np.arange(len(graphs)))
         return explained(rows, subtree_counts(batch, 3, torch.Generator().manual_seed(0)))
@@ -144,18 +144,17 @@ class DSGASTransformer(BaseTransformer):
     def _read(self, X: Any) -> Packed:
         return read(X)
 
-    def _encode(self, graphs: Packed, rng: np.random.Generator) -> tuple[Encoder, Encoded]:
+    def _prepare(
+        self, graphs: Packed, rng: np.random.Generator, device: torch.device
+    ) -> tuple[Encoder, GraphStore]:
         encoder = Encoder.fit(graphs, structural=self.features == "enriched")
         if self.max_epochs in ("auto", 0):
             order = rng.permutation(len(graphs))[:AUTO_GRAPHS]
             enough = max(cut(graphs.sizes[order], AUTO_SIZE)[0].stop, self.batch_size)
             graphs = graphs.take(np.sort(order[:enough]))
-        return encoder, encoder.transform(graphs)
+        return encoder, GraphStore(encoder.transform(graphs), device)
 
-    def _store(self, encoded: Encoded, device: torch.device) -> GraphStore:
-        return GraphStore(encoded, device)
-
-    def _apply(self, X: Any, output: Output) -> np.ndarray:
+    def _apply(self, X: Any, output: str) -> np.ndarray:
         model, device = self._model_on_device()
         jobs = (delayed(_run)(self.encoder_, model, device, output, *c) for c in _chunks(X))
         rows = np.empty((0, 0), np.float32)
@@ -178,10 +177,11 @@ def _chunks(X: Any) -> Iterator[tuple[int, Packed]]:
 
 
 def _run(
-    encoder: Encoder, model: Model, device: torch.device, output: Output, start: int, graphs: Packed
+    encoder: Encoder, model: Model, device: torch.device, output: str, start: int, graphs: Packed
 ) -> np.ndarray:
     with starting_at(start):
-        rows = output(model, GraphStore(encoder.transform(graphs), device)).numpy(force=True)
+        store = GraphStore(encoder.transform(graphs), device)
+        rows = getattr(model, output)(store).numpy(force=True)
         if not (finite := np.isfinite(rows).all(axis=1)).all():
             cause = "overflows the network: its degrees or weights are far above those in fit."
             raise GraphError(finite.argmin(), cause)

@@ -37,7 +37,7 @@ def paper_settings(without: str | None = None) -> dict[str, Any]:
         "k": 1 if without == "factors" else 4,
         "hidden_size": 32,
         "n_layers": 3,
-        "search": DSGAS(decorrelation=0.0, max_samples=None, **_ABLATIONS[without]),
+        "search": DSGAS(decorrelation=0.0, batch_share=1.0, **_ABLATIONS[without]),
         "pretext": "graphcl",
         "readout": "searched",
         "features": "raw",

@@ -5,8 +5,10 @@ from sklearn_dsgas.graphs.columns import Columns, Matrix
 from sklearn_dsgas.graphs.encoding import Encoded, Encoder
 from sklearn_dsgas.graphs.errors import GraphError, check_limit, starting_at
 from sklearn_dsgas.graphs.formats import read, read_chunks
-from sklearn_dsgas.graphs.packed import Packed, cut, offsets
+from sklearn_dsgas.graphs.nodes import Nodes, as_nodes
+from sklearn_dsgas.graphs.packed import Packed, cut, offsets, spans
 from sklearn_dsgas.graphs.packing import pack
+from sklearn_dsgas.graphs.propagation import NodeEncoder
 
 __all__ = [
     "Columns",
@@ -15,12 +17,16 @@ __all__ = [
     "GraphError",
     "Graphs",
     "Matrix",
+    "NodeEncoder",
+    "Nodes",
     "Packed",
+    "as_nodes",
     "check_limit",
     "cut",
     "offsets",
     "pack",
     "read",
     "read_chunks",
+    "spans",
     "starting_at",
 ]

@@ -9,7 +9,8 @@ import torch
 from sklearn_dsgas.graphs.columns import Columns, dense
 from sklearn_dsgas.graphs.errors import GraphError
 from sklearn_dsgas.graphs.formats import is_graph, read
-from sklearn_dsgas.graphs.formats.nx import Names, read_networkx
+from sklearn_dsgas.graphs.formats.names import Names, Selection
+from sklearn_dsgas.graphs.formats.nx import read_networkx
 from sklearn_dsgas.graphs.packed import Packed
 
 
@@ -23,11 +24,15 @@ class Graphs:
     ----------
     graphs : iterable of graphs
         PyG ``Data`` objects, networkx graphs or adjacency matrices, in any container.
+    ids : array-like of shape (n_graphs,), optional
+        Names for the graphs, which follow them through slicing.
 
     Attributes
     ----------
     packed : Packed
         The arrays.
+    ids : ndarray of shape (n_graphs,)
+        By default the positions.
 
     Examples
     --------
@@ -39,8 +44,11 @@ class Graphs:
 
     ndim = 1
 
-    def __init__(self, graphs: Any) -> None:
+    def __init__(self, graphs: Any, ids: Any = None) -> None:
         self.packed: Packed = graphs if isinstance(graphs, Packed) else read(graphs)
+        self.ids = np.arange(len(self)) if ids is None else np.asarray(ids)
+        if self.ids.shape != self.shape:
+            raise ValueError(f"Got ids of shape {self.ids.shape} for {len(self)} graphs.")
 
     @classmethod
     def from_networkx(
@@ -75,7 +83,83 @@ class Graphs:
         for i, graph in enumerate(graphs):
             if not hasattr(graph, "is_multigraph"):
                 raise GraphError(i, f"is a {type(graph).__name__}, not a networkx graph.")
-        return cls(read_networkx(graphs, node_attributes, edge_attributes, weight))
+        if not graphs:
+            raise ValueError("Expected at least one graph, got an empty collection.")
+        return cls(read_networkx(graphs, Selection(node_attributes, edge_attributes, weight)))
+
+    @classmethod
+    def from_tables(
+        cls,
+        edges: Any,
+        nodes: Any = None,
+        *,
+        graph: str = "graph",
+        source: str = "source",
+        target: str = "target",
+        node: str = "node",
+        node_attributes: Names = None,
+        edge_attributes: Names = None,
+        weight: str | None = "auto",
+        directed: bool = False,
+    ) -> Self:
+        """Pack the graphs of pandas tables, in the sorted order of their ids.
+
+        Parameters
+        ----------
+        edges : DataFrame
+            One row an edge.
+        nodes : DataFrame, optional
+            One row a node. Without it, the nodes are the ends of the edges.
+        graph : str, default="graph"
+            The column of both tables that holds the graph's id.
+        source, target : str, default="source", "target"
+            The columns of `edges` that hold the ids of its ends.
+        node : str, default="node"
+            The column of `nodes` that holds ids, which are unique within a graph.
+        node_attributes, edge_attributes, weight
+            Columns, chosen as in `from_networkx`.
+        directed : bool, default=False
+            If False, an edge may be listed in one direction or in both.
+
+        Returns
+        -------
+        Graphs
+            Its `ids` are the graphs' ids.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> edges = pd.DataFrame({"graph": ["b", "a", "b"], "source": [1, 1, 2], "target": 3})
+        >>> graphs = Graphs.from_tables(edges)
+        >>> graphs.ids.tolist(), graphs.n_nodes.tolist()
+        (['a', 'b'], [2, 3])
+        """
+        from sklearn_dsgas.graphs.formats.tables import Keys, read_tables
+
+        selection = Selection(node_attributes, edge_attributes, weight)
+        keys = Keys(graph, source, target, node)
+        packed, ids, _ = read_tables(edges, nodes, keys, selection, directed)
+        return cls(packed, ids)
+
+    @classmethod
+    def from_smiles(cls, molecules: Any) -> Self:
+        """Pack molecules, with their heavy atoms as nodes. This needs RDKit.
+
+        Atoms have their element, charge, hydrogens, hybridisation, aromaticity and
+        ring membership; bonds have their type and conjugation. No row is ever dropped.
+
+        Parameters
+        ----------
+        molecules : iterable of str or of RDKit molecules
+            A list, a Series or a one-column table.
+
+        Returns
+        -------
+        Graphs
+        """
+        from sklearn_dsgas.graphs.formats.molecules import read_molecules
+
+        return cls(read_molecules(molecules))
 
     def to_pyg(self) -> list[Any]:
         """Return the graphs as PyG ``Data`` objects.
@@ -126,7 +210,8 @@ class Graphs:
 
     def __getitem__(self, key: Any) -> Self:
         """Select by position, slice or mask. One position gives a collection of one."""
-        return type(self)(self.packed.take(positions(key, len(self))))
+        index = positions(key, len(self))
+        return type(self)(self.packed.take(index), self.ids[index])
 
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))

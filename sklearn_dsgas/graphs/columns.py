@@ -15,6 +15,8 @@ Matrix: TypeAlias = Any
 
 MAX_CATEGORY_COLUMNS = 32
 """An integer array with more columns than this holds counts, not categories."""
+MAX_DENSE_WIDTH = 128
+"""A wider matrix of mostly zeros is kept sparse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,8 @@ class Columns:
         """Read a vector or a matrix of numbers or of text, dense or sparse."""
         if sparse.issparse(array):
             check_limit(array.shape[1], MAX_COLUMNS, "attribute columns")
-            return cls(sparse.csr_array(array, dtype=np.result_type(array.dtype, np.float32)))
+            kind = np.result_type(array.dtype, np.float32)
+            return cls(_by_content(sparse.csr_array(array, dtype=kind)))
         array = np.asarray(array)
         array = array.reshape(len(array), int(np.prod(array.shape[1:])))
         every = tuple(range(array.shape[1]))
@@ -63,13 +66,14 @@ class Columns:
             return cls(values, every, {j: levels for j, (levels, _) in enumerate(coded)})
         if array.dtype.kind not in "biuf":
             raise TypeError(f"Attributes must be real numbers or text, got {array.dtype}.")
+        check_limit(array.shape[1], MAX_COLUMNS, "attribute columns")
         categories = array.dtype.kind in "iu" and len(every) <= MAX_CATEGORY_COLUMNS
         values = array.astype(np.result_type(array.dtype, np.float32), copy=False)
-        return cls(values, every if categories else ())
+        return cls(_by_content(values), every if categories else ())
 
     @classmethod
-    def from_named(cls, parts: dict[str, Self], n_rows: int) -> Self:
-        """Set named attributes side by side."""
+    def from_named(cls, parts: dict[str, Self], n_rows: int, keep_names: bool) -> Self:
+        """Set attributes side by side, to be matched at `transform` by name or by position."""
         if not parts:
             return cls.empty(n_rows)
         starts = accumulate((part.width for part in parts.values()), initial=0)
@@ -81,7 +85,7 @@ class Columns:
             tuple(
                 name if part.width == 1 else f"{name}[{j}]"
                 for name, part in parts.items()
-                for j in range(part.width)
+                for j in range(part.width * keep_names)
             ),
         )
 
@@ -101,10 +105,6 @@ class Columns:
     def take(self, rows: np.ndarray | slice) -> Self:
         """Return the given rows."""
         return replace(self, values=self.values[rows])
-
-    def unnamed(self) -> Self:
-        """Return the same columns, to be matched by position."""
-        return replace(self, names=())
 
     def column(self, j: int) -> np.ndarray:
         """Return one column as it was given, text included, of shape (n_rows,)."""
@@ -135,6 +135,15 @@ def hstack(matrices: Sequence[Matrix]) -> Matrix:
     if any(sparse.issparse(matrix) for matrix in matrices):
         return sparse.hstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
     return np.concatenate(matrices, axis=1)
+
+
+def _by_content(matrix: Matrix) -> Matrix:
+    """Choose between dense and sparse by the values, so that the format given plays no part."""
+    n_rows, width = matrix.shape
+    if width <= MAX_DENSE_WIDTH:
+        return dense(matrix)
+    filled = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
+    return sparse.csr_array(matrix) if filled <= n_rows * width / 2 else dense(matrix)
 
 
 def _code_text(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """From attributes to the numbers that the network takes, as learnt in `fit`."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -29,6 +29,14 @@ class Encoded(NamedTuple):
     inputs: dict[str, Matrix]
     weights: np.ndarray
     edge_inputs: Matrix | None
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        """The ``widths`` of the groups and the ``edge_width``, which a network is built for."""
+        return {
+            "widths": {name: x.shape[1] for name, x in self.inputs.items()},
+            "edge_width": 0 if self.edge_inputs is None else self.edge_inputs.shape[1],
+        }
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,8 @@ MAX_EDGES = 1_000_000_000
 """Directed edges in one collection."""
 MAX_COLUMNS = 10_000_000
 """Attribute columns of nodes or edges."""
+MAX_ARCHIVE_BYTES = 16 * 2**30
+"""The unpacked size of a zip file."""
 
 
 class GraphError(ValueError):

@@ -46,8 +46,8 @@ def pack(
     node_columns = node_columns or Columns.empty(node_ptr[-1])
     edge_columns = edge_columns or Columns.empty(edge_ptr[-1])
     _check_ends(edges, n_nodes, edge_ptr)
-    _check_finite(node_columns, node_ptr, "node")
-    _check_finite(edge_columns, edge_ptr, "edge")
+    check_finite(node_columns, node_ptr, "node")
+    check_finite(edge_columns, edge_ptr, "edge")
 
     edges = edges.astype(np.int32)
     key = (edges[1] + np.repeat(node_ptr[:-1], n_edges)) << 32 | edges[0]
@@ -98,7 +98,8 @@ def _check_ends(edges: np.ndarray, n_nodes: np.ndarray, edge_ptr: np.ndarray) ->
         )
 
 
-def _check_finite(columns: Columns, ptr: np.ndarray, kind: str) -> None:
+def check_finite(columns: Columns, ptr: np.ndarray, kind: str) -> None:
+    """Refuse NaN and infinity in the attributes of nodes or edges."""
     if (place := columns.first_non_finite()) is not None:
         graph, row = locate(ptr, place[0])
         raise GraphError(

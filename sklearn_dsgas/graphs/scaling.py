@@ -6,12 +6,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sklearn_dsgas.graphs.columns import Columns, Matrix, dense, hstack
+from sklearn_dsgas.graphs.columns import MAX_DENSE_WIDTH, Columns, Matrix, dense, hstack
 from sklearn_dsgas.graphs.errors import GraphError
 from sklearn_dsgas.graphs.packed import offsets
 
-MAX_DENSE_WIDTH = 128
-"""More categories than this are looked up in a sparse matrix."""
 MAX_MAGNITUDE = 1e4
 """Scaled values are clipped here, so that no new graph can overflow the network."""
 

@@ -1,18 +1,23 @@
 """Operations, their mixtures, and the one network class. States are [k, n_nodes, d]."""
 
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.embedding import ReachMap
 from sklearn_dsgas.nn.features import project
 from sklearn_dsgas.nn.network import SuperNetwork
-from sklearn_dsgas.nn.readout import GRAPH_READOUTS, Mixture, Readout
+from sklearn_dsgas.nn.node_store import NodeStore
+from sklearn_dsgas.nn.readout import GRAPH_READOUTS, NODE_READOUTS, Mixture, Readout
 from sklearn_dsgas.nn.seeding import Seeded
 from sklearn_dsgas.nn.store import GraphStore, Shape
 from sklearn_dsgas.nn.whitening import Whitening
 
 __all__ = [
     "GRAPH_READOUTS",
+    "NODE_READOUTS",
     "Batch",
     "GraphStore",
     "Mixture",
+    "NodeStore",
+    "ReachMap",
     "Readout",
     "Seeded",
     "Shape",

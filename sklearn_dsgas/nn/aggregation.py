@@ -29,20 +29,21 @@ class Messages:
 
     Parameters
     ----------
-    own : Tensor of shape (k, n_nodes, d)
-        The nodes' states.
+    states : Tensor of shape (k, n_nodes, d)
+        The states of all nodes that send messages.
     batch : Batch
     gate : Tensor of shape (n_edges,), optional
         What the edge features make of each message.
     """
 
-    def __init__(self, own: Tensor, batch: Batch, gate: Tensor | None = None) -> None:
-        self.own, self.batch, self.gate = own, batch, gate
+    def __init__(self, states: Tensor, batch: Batch, gate: Tensor | None = None) -> None:
+        self.states, self.batch, self.gate = states, batch, gate
+        self.own = states if states.shape[1] == batch.n_nodes else states[:, batch.rows]
 
     def weighted(self, weight: Tensor) -> Tensor:
         """Sum the incoming states with the given weight on each edge."""
         weight = weight if self.gate is None else weight * self.gate
-        return self.batch.adjacency.multiply(weight, self.own)
+        return self.batch.adjacency.multiply(weight, self.states)
 
     @cached_property
     def summed(self) -> Tensor:
@@ -72,10 +73,10 @@ class GAT(nn.Module):
 
     def forward(self, messages: Messages) -> list[Term]:
         """Return the operation's terms."""
-        h, batch = messages.own, messages.batch
+        h, batch = messages.states, messages.batch
         ends = ((self.attention @ self.out.weight).expand(len(h), -1, -1) @ h.mT).unbind(1)
         scores = ends[0].gather(1, batch.source.expand(len(h), -1))
-        scores = scores + ends[1].gather(1, batch.target.expand(len(h), -1))
+        scores = scores + ends[1][:, batch.rows].gather(1, batch.target.expand(len(h), -1))
         weight = batch.adjacency.softmax(F.leaky_relu(scores, 0.2), batch.looped_weight)
         return [_term(messages.weighted(weight), self.out)]
 
@@ -135,18 +136,20 @@ class UserLayer(nn.Module):
 
     def forward(self, messages: Messages) -> list[Term]:
         """Return the layer's output as one term."""
-        batch, (k, n, d) = messages.batch, messages.own.shape
+        batch, (k, n, d) = messages.batch, messages.states.shape
         live = batch.weight > 0
-        edges = torch.stack([batch.source[live], batch.target[live]])
+        edges = torch.stack([batch.source[live], batch.target[live] + (batch.rows.start or 0)])
         edges = (edges[:, None] + n * torch.arange(k, device=edges.device)[:, None]).flatten(1)
         weights = {"edge_weight": batch.weight[live].repeat(k)} if self.takes_weights else {}
-        out = self.layer(messages.own.reshape(k * n, d), edges, **weights)
+        out = self.layer(messages.states.reshape(k * n, d), edges, **weights)
         if out.shape != (k * n, d):
             raise ValueError(
                 f"The layer {self.layer} must return {d} columns for each node, "
                 f"got shape {tuple(out.shape)} for {k * n} nodes."
             )
-        return [Term(out.view(k, n, d), torch.eye(d, dtype=out.dtype, device=out.device))]
+        return [
+            Term(out.view(k, n, d)[:, batch.rows], torch.eye(d, dtype=out.dtype, device=out.device))
+        ]
 
 
 def _term(x: Tensor, layer: nn.Linear) -> Term:

@@ -1,6 +1,6 @@
 """A batch of graphs on the device."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -37,6 +37,8 @@ class Batch:
     visible : Tensor of shape (n_nodes,) or None
         Zero for a node whose features are masked, else one.
     n_graphs : int
+    rows : slice
+        Which of the states given to a layer are this batch's nodes; see `Block`.
     """
 
     inputs: dict[str, Features]
@@ -49,6 +51,7 @@ class Batch:
     present: Tensor
     n_graphs: int
     visible: Tensor | None = None
+    rows: slice = field(default_factory=lambda: slice(None))
 
     @property
     def n_nodes(self) -> int:
@@ -71,6 +74,11 @@ class Batch:
         """Each node's total incoming weight, of shape (n_nodes,)."""
         return self.adjacency.row_sum(self.weight)
 
+    @property
+    def source_degree(self) -> Tensor:
+        """The degrees that `source` indexes."""
+        return self.degree
+
     @cached_property
     def inverse_degree(self) -> Tensor:
         """One over `degree`, of shape (n_nodes, 1); zero where no edge comes in."""
@@ -84,8 +92,8 @@ class Batch:
     @cached_property
     def symmetric_weight(self) -> Tensor:
         """The entries of :math:`D^{-1/2} (A + I) D^{-1/2}`, of shape (n_edges,)."""
-        scale = (self.degree + 1).rsqrt()
-        ends = scale.index_select(0, self.source) * scale.index_select(0, self.target)
+        at_source = self.source_degree.index_select(0, self.source)
+        ends = ((at_source + 1) * (self.degree + 1).index_select(0, self.target)).rsqrt()
         return self.looped_weight * ends
 
     @cached_property

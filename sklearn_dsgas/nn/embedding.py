@@ -1,11 +1,15 @@
 """The map from node features to the first hidden state."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.features import project
+from sklearn_dsgas.nn.features import Features, project
+from sklearn_dsgas.nn.readout import Mixture
 from sklearn_dsgas.nn.scales import Scales
+from sklearn_dsgas.spaces import REACHES
 
 
 class InputMap(nn.Module):
@@ -32,9 +36,10 @@ class InputMap(nn.Module):
         self.bias = nn.Parameter(torch.zeros(n_streams, 1, d))
         self.scales = Scales(len(widths))
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch, mixture: Mixture) -> Tensor:
         """Return states of shape (n_streams, n_nodes, d); a masked node gets the mean one."""
-        groups = [(batch.inputs[name], weight) for name, weight in self.maps.items()]
+        inputs = self._inputs(batch, mixture)
+        groups = [(inputs[name], weight) for name, weight in self.maps.items()]
         self.scales.measure(project(x, weight) for x, weight in groups)
         scales = self.scales.values / len(groups) ** 0.5
         h, *others = (project(x, w * s) for (x, w), s in zip(groups, scales, strict=True))
@@ -43,3 +48,22 @@ class InputMap(nn.Module):
             self.bias.copy_(-h.mean(1, keepdim=True))
         h = h + self.bias
         return h if batch.visible is None else h * batch.visible[:, None]
+
+    def _inputs(self, batch: Batch, mixture: Mixture) -> dict[str, Features]:
+        return batch.inputs
+
+
+class ReachMap(InputMap):
+    """An `InputMap` in which each factor first mixes the node features of different reach."""
+
+    def __init__(self, widths: dict[str, int], k: int, d: int, reaches: tuple[str, ...]) -> None:
+        super().__init__({name: w for name, w in widths.items() if name not in REACHES[1:]}, k, d)
+        self.reaches = reaches
+
+    def mix(self, batch: Batch, mixture: Mixture) -> Tensor:
+        """Return the mixed features, of shape (k, n_nodes, rank)."""
+        reaches: list[Any] = [batch.inputs[name] for name in self.reaches]
+        return torch.tensordot(mixture["reach"], torch.stack(reaches), dims=1)
+
+    def _inputs(self, batch: Batch, mixture: Mixture) -> dict[str, Features]:
+        return batch.inputs | {REACHES[0]: self.mix(batch, mixture)}

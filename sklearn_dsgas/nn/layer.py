@@ -50,7 +50,7 @@ class MixedLayer(nn.Module):
         if len(h) < len(alpha):
             # One input: running each operation once is cheaper than K folded products.
             outputs = torch.cat([_output(own) for own in terms])
-            return (alpha @ outputs.flatten(1)).view(-1, *h.shape[1:])
+            return (alpha @ outputs.flatten(1)).view(-1, *outputs.shape[1:])
 
         inputs, weights, biases = {}, {}, []
         for share, own in zip(alpha.T[..., None, None], terms, strict=True):

@@ -1,13 +1,14 @@
 """The disentangled super-network (section 3.1)."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.aggregation import AGGREGATIONS, UserLayer
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.embedding import InputMap
+from sklearn_dsgas.nn.embedding import InputMap, ReachMap
 from sklearn_dsgas.nn.layer import MixedLayer
 from sklearn_dsgas.nn.norm import FactorNorm
 from sklearn_dsgas.nn.readout import Mixture, Readout
@@ -24,10 +25,8 @@ class SuperNetwork(nn.Module):
         The options of each slot.
     k, d : int
         The number of factors, and the width of one factor's state.
-    widths : dict of str to int
-        The number of columns of each group of node features.
-    edge_width : int
-        The number of edge features.
+    layout : dict
+        The widths of the features; see `Encoded.layout`.
     readout : type of Readout
     user_layers : mapping of str to callable, optional
         As `SearchSpace.layers`.
@@ -43,13 +42,12 @@ class SuperNetwork(nn.Module):
         slots: Slots,
         k: int,
         d: int,
-        widths: dict[str, int],
-        edge_width: int,
+        layout: dict[str, Any],
         readout: type[Readout],
         user_layers: Mapping[str, Callable[[int, int], nn.Module]] | None = None,
     ) -> None:
         super().__init__()
-        self.slots, self.k, self.widths, self.edge_width = slots, k, widths, edge_width
+        self.slots, self.k, self.layout = slots, k, layout
 
         def operation(name: str) -> nn.Module:
             if user_layers and name in user_layers:
@@ -58,15 +56,20 @@ class SuperNetwork(nn.Module):
 
         # Logits near zero would make the factors copies of each other, and keep them so.
         self.logits = nn.ParameterDict([(s, torch.randn(k, len(o))) for s, o in slots.items()])
-        self.input = InputMap(widths, 1 if readout.shared_input else k, d)
+        self.input: InputMap
+        if "reach" in slots:
+            self.input = ReachMap(layout["widths"], k, d, slots["reach"])
+            self.logits["reach"] = _spread_out(k, len(slots["reach"]))
+        else:
+            self.input = InputMap(layout["widths"], 1 if readout.shared_input else k, d)
         self.layers = nn.ModuleDict(
             {
-                slot: MixedLayer([operation(name) for name in options], edge_width)
+                slot: MixedLayer([operation(name) for name in options], layout["edge_width"])
                 for slot, options in slots.items()
                 if slot.startswith("aggregation")
             }
         )
-        self.norms = nn.ModuleList(FactorNorm(k, d) for _ in self.layers)
+        self.norms = nn.ModuleDict({slot: readout.norm(k, d) for slot in self.layers})
         self.readout = readout(slots, len(self.layers), d)
         self.standardise = FactorNorm(k, self.readout.width, affine=False, eps=1e-3)
 
@@ -92,11 +95,15 @@ class SuperNetwork(nn.Module):
             Standardised over the samples.
         """
         mixture = mixture or self.mixture()
-        states = [self.input(batch)]
-        for (slot, layer), norm in zip(self.layers.items(), self.norms, strict=True):
-            h = norm(layer(states[-1], batch, mixture[slot]), batch.present).relu_()
+        states = [self.input(batch, mixture)]
+        for slot in self.layers:
+            h = self.step(slot, states[-1], batch, mixture)
             states.append(dropout(h) if dropout else h)
         return self.standardise(self.readout(states, batch, mixture))
+
+    def step(self, slot: str, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
+        """Apply one layer, its normalisation and ReLU to states of shape (k, n_nodes, d)."""
+        return self.norms[slot](self.layers[slot](h, batch, mixture[slot]), batch.present).relu_()
 
     def mixture(self, temperature: Tensor | float = 1.0) -> Mixture:
         """Return the softmax of the logits (Eq. 4; Eq. 13 with a temperature)."""
@@ -128,3 +135,9 @@ class SuperNetwork(nn.Module):
         """Fix the normalisation statistics at those of a batch; once, after training."""
         self.train()(batch)
         self.eval()
+
+
+def _spread_out(k: int, n_options: int) -> Tensor:
+    """Return logits that deal the options out to the factors in turn, from the last."""
+    turn = (-1 - torch.arange(k)) % n_options
+    return 2.0 * nn.functional.one_hot(turn, n_options) + torch.linspace(0, 1, n_options)

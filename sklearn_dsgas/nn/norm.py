@@ -1,4 +1,4 @@
-"""Batch normalisation with statistics for each factor."""
+"""Normalisation that keeps the factors apart."""
 
 from typing import Any
 
@@ -49,6 +49,17 @@ class FactorNorm(nn.Module):
         self.mean.copy_(mean)
         self.variance.copy_(variance)
         return out
+
+
+class RowNorm(nn.LayerNorm):
+    """Layer normalisation, with the signature of `FactorNorm`."""
+
+    def __init__(self, k: int, width: int) -> None:
+        super().__init__(width)
+
+    def forward(self, x: Tensor, present: Tensor | None = None) -> Tensor:
+        """Normalise each row of `x`, of shape (k, n, width)."""
+        return super().forward(x)
 
 
 class _Normalise(torch.autograd.Function):

@@ -1,4 +1,4 @@
-"""From the node states of all layers to one embedding for each factor and graph."""
+"""From the node states of all layers to one embedding for each factor and sample."""
 
 from typing import ClassVar
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.norm import FactorNorm, RowNorm
 from sklearn_dsgas.nn.pooling import Pooled, make_pooling
 from sklearn_dsgas.nn.scales import Scales
 from sklearn_dsgas.spaces import Slots
@@ -26,11 +27,14 @@ class Readout(nn.Module):
         The kinds of slot that a network with this readout has.
     shared_input : bool
         Whether all factors start from one state, and so differ in architecture alone.
+    norm : type of Module
+        The normalisation after each layer (appendix D.2).
     width : int
     """
 
     kinds: ClassVar[tuple[str, ...]] = ("aggregation",)
     shared_input: ClassVar[bool] = False
+    norm: ClassVar[type[FactorNorm | RowNorm]] = FactorNorm
     width: int
 
     def __init__(self, slots: Slots, n_layers: int, d: int) -> None:
@@ -91,4 +95,25 @@ class WideReadout(Readout):
         return (torch.cat(pooled, dim=-1) + self.FLOOR).sqrt()
 
 
+class LastLayer(Readout):
+    """Each node's state after the last layer."""
+
+    norm = RowNorm
+
+    def __init__(self, slots: Slots, n_layers: int, d: int) -> None:
+        super().__init__(slots, n_layers, d)
+        self.width = d
+
+    def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+        """Return embeddings of shape (k, n_nodes, d)."""
+        return states[-1]
+
+
+class SharedLastLayer(LastLayer):
+    """The paper's network for nodes."""
+
+    shared_input = True
+
+
+NODE_READOUTS: dict[str, type[Readout]] = {"wide": LastLayer, "searched": SharedLastLayer}
 GRAPH_READOUTS: dict[str, type[Readout]] = {"wide": WideReadout, "searched": SearchedReadout}

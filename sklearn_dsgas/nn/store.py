@@ -47,20 +47,18 @@ class GraphStore:
     def __init__(
         self, encoded: Encoded, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> None:
-        graphs = encoded.graphs
+        graphs, self.layout = encoded.graphs, encoded.layout
         self.device, self.sizes = device, graphs.sizes
         self._n_nodes = graphs.n_nodes
 
         def put(array: np.ndarray, kind: torch.dtype) -> Tensor:
             return torch.as_tensor(array, dtype=kind, device=device)
 
-        # A loop goes in front of each node's edges. GCN and GAT then need no separate self term.
-        nodes = np.arange(graphs.node_ptr[-1])
         source, target = graphs.global_edges()
-        at = np.searchsorted(target, nodes)
-        given = np.insert(np.arange(len(source)), at, -1)
-        self._source = put(np.insert(source, at, nodes), torch.long)
-        self._target = put(np.insert(target, at, nodes), torch.long)
+        looped_source, looped_target, given = with_loops(
+            source, target, np.arange(graphs.node_ptr[-1])
+        )
+        self._source, self._target = put(looped_source, torch.long), put(looped_target, torch.long)
         self._weight = put(np.append(encoded.weights, 0)[given], dtype)
         self._loop = put(given < 0, dtype)
         self._node_ptr = put(graphs.node_ptr.copy(), torch.long)
@@ -108,6 +106,20 @@ class GraphStore:
             present=present.to(self._weight.dtype),
             n_graphs=shape.n_graphs,
         )
+
+
+def with_loops(
+    source: np.ndarray, target: np.ndarray, loops: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Put a loop before each target's edges, so that GCN and GAT need no separate self term.
+
+    `loops` holds each target's number among the sources. Returns the new sources and targets,
+    and each edge's old position, which is -1 at the loops.
+    """
+    nodes = np.arange(len(loops))
+    at = np.searchsorted(target, nodes)
+    given = np.insert(np.arange(len(source)), at, -1)
+    return np.insert(source, at, loops), np.insert(target, at, nodes), given
 
 
 def _runs(ptr: Tensor, index: Tensor, size: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:

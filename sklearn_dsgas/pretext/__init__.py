@@ -2,8 +2,19 @@
 
 from sklearn_dsgas.pretext.base import Pretext
 from sklearn_dsgas.pretext.graphcl import GraphCL
+from sklearn_dsgas.pretext.lagraph import LaGraph
+from sklearn_dsgas.pretext.neighbours import Neighbours
 from sklearn_dsgas.pretext.subtrees import Subtrees
 
 GRAPH_PRETEXTS: dict[str, Pretext] = {"subtrees": Subtrees(), "graphcl": GraphCL()}
+NODE_PRETEXTS: dict[str, Pretext] = {"neighbours": Neighbours(), "lagraph": LaGraph()}
 
-__all__ = ["GRAPH_PRETEXTS", "GraphCL", "Pretext", "Subtrees"]
+__all__ = [
+    "GRAPH_PRETEXTS",
+    "NODE_PRETEXTS",
+    "GraphCL",
+    "LaGraph",
+    "Neighbours",
+    "Pretext",
+    "Subtrees",
+]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, ClassVar
 
 import torch
@@ -39,8 +39,8 @@ class DSGAS(Settings):
         Divides the similarities of Eq. 10.
     learning_rate : float, default=0.03
         Adam's, for the mixtures.
-    max_samples : int or None, default=16
-        The mixtures' step uses at most so many graphs of a batch. It has few parameters to fit.
+    batch_share : float, default=0.25
+        The part of each batch that the mixtures' step uses; it has few parameters to fit.
     """
 
     objective: str | None = "contrast"
@@ -52,7 +52,7 @@ class DSGAS(Settings):
     dropout: float = 0.05
     temperature: float = 0.2
     learning_rate: float = 0.03
-    max_samples: int | None = 16
+    batch_share: float = 0.25
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "objective": [StrOptions({"contrast", "pretext"}), None],
@@ -64,7 +64,7 @@ class DSGAS(Settings):
         "dropout": [Interval(Real, 0, 1, closed="left")],
         "temperature": [Interval(Real, 0, None, closed="neither")],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "max_samples": [Interval(Integral, 2, None, closed="left"), None],
+        "batch_share": [Interval(Real, 0, 1, closed="right")],
     }
 
     def check(self) -> None:
@@ -101,5 +101,5 @@ class DSGAS(Settings):
         if self.objective:
             loss = contrast if self.objective == "contrast" else weight_loss
             logits = list(network.logits.parameters())
-            phases.append(Phase("search", loss, logits, self.learning_rate, self.max_samples))
+            phases.append(Phase("search", loss, logits, self.learning_rate, self.batch_share))
         return phases

@@ -1,6 +1,6 @@
 """Slots and their options, as plain data."""
 
 from sklearn_dsgas.spaces.architecture import Architecture
-from sklearn_dsgas.spaces.space import SPACES, SearchSpace, Slots
+from sklearn_dsgas.spaces.space import REACHES, SPACES, SearchSpace, Slots
 
-__all__ = ["SPACES", "Architecture", "SearchSpace", "Slots"]
+__all__ = ["REACHES", "SPACES", "Architecture", "SearchSpace", "Slots"]

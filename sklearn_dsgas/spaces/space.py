@@ -12,6 +12,7 @@ Slots: TypeAlias = dict[str, tuple[str, ...]]
 AGGREGATIONS = ("gcn", "gat", "gin", "graphconv", "sage", "mlp")
 POOLINGS = ("sort", "attention", "max", "mean", "sum")
 MERGINGS = ("max", "concat", "sum", "mean")
+REACHES = ("own", "near", "far")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -74,14 +75,15 @@ class SearchSpace(Settings):
         ----------
         n_layers : int
         kinds : collection of str
-            Which of ``"aggregation"``, ``"pooling"`` and ``"merging"`` the network has.
+            Some of ``"reach"``, ``"aggregation"``, ``"pooling"`` and ``"merging"``.
 
         Returns
         -------
         dict of str to tuple of str
         """
         depths = range(1, n_layers + 1)
-        slots = {f"aggregation_{i}": (*self.aggregations, *(self.layers or ())) for i in depths}
+        slots: Slots = {"reach": REACHES}
+        slots |= {f"aggregation_{i}": (*self.aggregations, *(self.layers or ())) for i in depths}
         slots |= {f"pooling_{i}": tuple(self.poolings) for i in depths}
         slots["merging"] = tuple(self.mergings)
         return {slot: options for slot, options in slots.items() if slot.split("_")[0] in kinds}

@@ -1,7 +1,8 @@
 """One skorch loop that runs a list of phases."""
 
+from sklearn_dsgas.training.checkpoint import Checkpoint
 from sklearn_dsgas.training.loop import train
 from sklearn_dsgas.training.phase import Phase
 from sklearn_dsgas.training.schedule import Schedule
 
-__all__ = ["Phase", "Schedule", "train"]
+__all__ = ["Checkpoint", "Phase", "Schedule", "train"]

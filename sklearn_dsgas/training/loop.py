@@ -12,7 +12,7 @@ from skorch.callbacks import EarlyStopping, EpochTimer
 from skorch.utils import TeeGenerator
 from torch import Tensor, nn
 
-from sklearn_dsgas.nn import Batch, GraphStore
+from sklearn_dsgas.nn import Batch
 from sklearn_dsgas.training.phase import Phase
 from sklearn_dsgas.training.progress import Progress
 from sklearn_dsgas.training.schedule import Schedule
@@ -22,11 +22,12 @@ from sklearn_dsgas.training.step import EagerStep, StaticStep
 def train(
     module: nn.Module,
     phases: Sequence[Phase],
-    store: GraphStore,
+    store: Any,
     schedule: Schedule,
     *,
     describe: Callable[[], dict[str, Any]] = dict,
     callbacks: Sequence[Any] | None = None,
+    run_key: str | None = None,
     static: bool = False,
     verbose: int = 0,
 ) -> list[dict[str, Any]]:
@@ -38,11 +39,13 @@ def train(
         Holds the parameters of all phases; callbacks see it as ``net.module_``.
     phases : sequence of Phase
         Each is one parameter group of ``net.optimizer_``.
-    store : GraphStore
+    store : GraphStore or NodeStore
     schedule : Schedule
     describe : callable, optional
         Returns more entries for an epoch's record.
     callbacks : sequence of skorch callbacks, optional
+    run_key : str, optional
+        Names this run's `Checkpoint` file.
     static : bool, default=False
         Pad batches to a few shapes, and on CUDA replay the steps as CUDA graphs.
     verbose : int, default=0
@@ -55,6 +58,7 @@ def train(
     """
     callbacks = [*(callbacks or []), *([Progress()] if verbose else [])]
     net = _PhasedNet(module, phases, store, schedule, describe, static, callbacks, verbose)
+    net.run_key = run_key
     try:
         net.fit(schedule)
     finally:
@@ -71,7 +75,7 @@ class _PhasedNet(NeuralNet):
         self,
         module: nn.Module,
         phases: Sequence[Phase],
-        store: GraphStore,
+        store: Any,
         schedule: Schedule,
         describe: Callable[[], dict[str, Any]],
         static: bool,
@@ -149,7 +153,7 @@ class _PhasedNet(NeuralNet):
 
     def train_step(self, batch: np.ndarray, **kwargs: Any) -> Tensor:
         pairs = zip(self.phases, self.steps_, strict=True)
-        return torch.stack([step(batch[: phase.max_samples]) for phase, step in pairs])
+        return torch.stack([step(phase.part(batch)) for phase, step in pairs])
 
     def _update(self, phase: Phase, batch: Batch) -> Tensor:
         # Adam skips parameters with no gradient, so one optimiser serves all phases.

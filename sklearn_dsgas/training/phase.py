@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Batch
@@ -21,12 +22,16 @@ class Phase:
     parameters : list of Parameter
         The only parameters that get gradients and change.
     learning_rate : float
-    max_samples : int, optional
-        Use only so many samples of each batch.
+    share : float, default=1.0
+        Use only this part of each batch, but 16 samples at least.
     """
 
     name: str
     loss: Callable[[Batch], Tensor]
     parameters: list[nn.Parameter]
     learning_rate: float
-    max_samples: int | None = None
+    share: float = 1.0
+
+    def part(self, index: np.ndarray) -> np.ndarray:
+        """Return the samples of a batch that this phase uses."""
+        return index[: max(round(self.share * len(index)), 16)]

@@ -62,6 +62,8 @@ def _read_whole(X: Any) -> Packed | None:
 def _items(X: Any) -> Iterable[Any]:
     if _is(X, "torch_geometric.data", "HeteroData"):
         raise TypeError("Got a HeteroData. Pass a list of graphs, each from to_homogeneous().")
+    if hasattr(X, "whole"):
+        raise TypeError("Got Nodes, which DSGASNodeTransformer embeds. Pass a list of graphs here.")
     if _is(X, "pandas", "DataFrame"):
         X = X.to_numpy()
     if _is_matrix(X):
@@ -103,6 +105,8 @@ def _reader(graph: Any) -> Reader:
         return read_adjacency
     if _is(graph, "torch_geometric.data", "HeteroData"):
         raise GraphError(0, "is a HeteroData. Convert it with to_homogeneous().")
+    if isinstance(graph, str) or _is(graph, "rdkit.Chem", "Mol"):
+        raise GraphError(0, "is a text or a molecule. Use Graphs.from_smiles or SmilesToGraphs.")
     raise GraphError(0, f"is a {type(graph).__name__}; expected {_EXPECTED}.")
 
 

@@ -1,6 +1,5 @@
 """networkx graphs, all four classes."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -9,24 +8,16 @@ import numpy as np
 
 from sklearn_dsgas.graphs.columns import Columns
 from sklearn_dsgas.graphs.errors import GraphError
+from sklearn_dsgas.graphs.formats.names import Selection
 from sklearn_dsgas.graphs.packed import Packed, offsets
 from sklearn_dsgas.graphs.packing import locate, pack
 
-NODE_ATTRIBUTES = ("x", "feature", "features", "feat", "label")
-EDGE_ATTRIBUTES = ("edge_attr", "feature", "features", "feat", "label")
-WEIGHTS = ("weight", "edge_weight")
-
 Records = list[dict[Any, Any]]
-Names = str | Sequence[str] | None
 
 
-def read_networkx(
-    graphs: Sequence[Any],
-    node_attributes: Names = None,
-    edge_attributes: Names = None,
-    weight: str | None = "auto",
-) -> Packed:
+def read_networkx(graphs: Sequence[Any], selection: Selection | None = None) -> Packed:
     """Pack networkx graphs; see `Graphs.from_networkx`."""
+    selection = selection or Selection()
     n_nodes, n_edges, degrees, targets = [], [], [], []
     node_records: Records = []
     edge_records: Records = []
@@ -53,24 +44,17 @@ def read_networkx(
     edges = np.stack([sources, np.array(targets, np.int64)])
     on_nodes = _Attributes(graphs, node_records, node_ptr, None)
     on_edges = _Attributes(graphs, edge_records, offsets(n_edges), edges)
-    if weight == "auto":
-        weight = next((name for name in WEIGHTS if name in on_edges.unused), None)
-        if weight in _as_list(edge_attributes or ()):
-            weight = None
-    weights = None if weight is None else on_edges.weights(weight)
-    node_columns = on_nodes.columns(node_attributes, NODE_ATTRIBUTES)
-    edge_columns = on_edges.columns(edge_attributes, EDGE_ATTRIBUTES)
-    if unused := [*on_nodes.describe_unused(), *on_edges.describe_unused()]:
-        warnings.warn(
-            f"Not using the {' and the '.join(unused)}. Name the attributes to use with "
-            "Graphs.from_networkx(graphs, node_attributes=[...], edge_attributes=[...]).",
-            stacklevel=2,
-        )
-    return pack(n_nodes, n_edges, edges, weights, node_columns, edge_columns)
-
-
-def _as_list(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+    node_names, edge_names, weight = selection.among(
+        on_nodes.names, on_edges.names, "from_networkx"
+    )
+    return pack(
+        n_nodes,
+        n_edges,
+        edges,
+        None if weight is None else on_edges.weights(weight),
+        on_nodes.columns(node_names, selection.nodes is not None),
+        on_edges.columns(edge_names, selection.edges is not None),
+    )
 
 
 class _Attributes:
@@ -80,34 +64,20 @@ class _Attributes:
         self, graphs: Sequence[Any], records: Records, ptr: np.ndarray, edges: np.ndarray | None
     ) -> None:
         self.graphs, self.records, self.ptr, self.edges = graphs, records, ptr, edges
-        self.unused: set[Any] = set().union(*filter(None, records))
+        self.names: set[Any] = set().union(*filter(None, records))
 
-    def columns(self, names: Names, conventional: Sequence[str]) -> Columns:
-        chosen = [n for n in conventional if n in self.unused] if names is None else _as_list(names)
-        parts = {name: Columns.from_array(self._values(name)) for name in chosen if self.records}
-        if names is not None:
-            self.unused.clear()
-        columns = Columns.from_named(parts, len(self.records))
-        # Conventional names say nothing about the content, so they need not match at transform.
-        return columns.unnamed() if names is None else columns
+    def columns(self, names: list[str], keep_names: bool) -> Columns:
+        parts = {name: Columns.from_array(self._values(name)) for name in names if self.records}
+        return Columns.from_named(parts, len(self.records), keep_names)
 
     def weights(self, name: str) -> np.ndarray:
         values = self._values(name)
         if values.dtype == object or values.size != len(values):
-            row = next(
-                i
-                for i, record in enumerate(self.records)
-                if np.ndim(record[name]) or isinstance(record[name], str)
-            )
+            row = next(i for i, v in enumerate(values) if isinstance(v, str) or np.size(v) != 1)
             raise self._error(row, f"has {name}={self.records[row][name]!r}, not one number,")
         return values.ravel()
 
-    def describe_unused(self) -> list[str]:
-        kind = "node" if self.edges is None else "edge"
-        return [f"{kind} attributes {sorted(self.unused, key=str)}"] if self.unused else []
-
     def _values(self, name: str) -> np.ndarray:
-        self.unused.discard(name)
         values = [record.get(name) for record in self.records]
         kinds = set(map(type, values))
         if type(None) in kinds:

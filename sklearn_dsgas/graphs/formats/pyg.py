@@ -111,6 +111,8 @@ def _join(stores: list[dict[str, Any]], key: str, counts: list[int], what: str) 
                 f"but the graphs before it have {parts[first].shape[1]}.",
             )
     arrays = list(parts.values())
+    if len(arrays) == 1:  # One large graph's features are not copied.
+        return arrays[0]
     if any(map(sparse.issparse, arrays)):
         return sparse.vstack([sparse.csr_array(array) for array in arrays])
     return np.concatenate(arrays) if arrays else None

@@ -1,0 +1,140 @@
+"""One graph whose nodes are the samples: sampled parts to train on, exact blocks to embed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sklearn_dsgas.graphs import Encoded, cut, offsets, spans
+from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.features import to_features
+from sklearn_dsgas.nn.sparse import Pattern
+from sklearn_dsgas.nn.store import with_loops
+
+WALK_STEPS = 3
+"""A training batch is the subgraph that random walks of this length from its roots visit."""
+BLOCK_SIZE, MAX_BLOCKS = 200_000, 32
+"""Nodes plus edges in a block, unless that would make more blocks than this."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Block(Batch):
+    """A run of a graph's nodes with all their incoming edges, whose sources are anywhere in it.
+
+    The run is `rows`. `target` counts from its start, and `source` from the graph's.
+
+    Attributes
+    ----------
+    degrees : Tensor of shape (n_all_nodes,)
+    """
+
+    degrees: Tensor
+
+    @cached_property
+    def adjacency(self) -> Pattern:
+        """The pattern that takes all nodes to the run's."""
+        return Pattern(self.target, self.source, (self.n_nodes, len(self.degrees)))
+
+    @property
+    def source_degree(self) -> Tensor:
+        """The degrees that `source` indexes."""
+        return self.degrees
+
+
+class NodeStore:
+    """An encoded graph that stays on the host, and goes to the device a part at a time.
+
+    Parameters
+    ----------
+    encoded : Encoded
+        One graph with its features.
+    device : torch.device
+    roots : ndarray, optional
+        The nodes that training starts walks from; by default all.
+    dtype : torch.dtype, default=torch.float32
+
+    Attributes
+    ----------
+    sizes : ndarray of shape (n_roots,)
+        The nodes plus edges that a root adds to a batch, roughly.
+    """
+
+    def __init__(
+        self,
+        encoded: Encoded,
+        device: torch.device,
+        roots: np.ndarray | None = None,
+        dtype: torch.dtype = torch.float32,
+    ) -> None:
+        self.encoded, self.device, self.dtype = encoded, device, dtype
+        self.layout = encoded.layout
+        self.n_nodes = int(encoded.graphs.node_ptr[-1])
+        self.roots = np.arange(self.n_nodes) if roots is None else roots
+        self.sizes = np.full(len(self.roots), 16 * (WALK_STEPS + 1))
+        self._source, target = encoded.graphs.edges
+        self._ptr = offsets(np.bincount(target, minlength=self.n_nodes))
+        self._degree = np.bincount(target, encoded.weights, minlength=self.n_nodes)
+
+    def __len__(self) -> int:
+        return len(self.roots)
+
+    def batch(self, index: np.ndarray) -> Batch:
+        """Return the subgraph round the roots at the given positions, which also seed it."""
+        rng, walk = np.random.default_rng(index[:8]), [self.roots[index]]
+        for _ in range(WALK_STEPS):
+            going = walk[-1][self._ptr[walk[-1] + 1] > self._ptr[walk[-1]]]
+            walk.append(self._source[rng.integers(self._ptr[going], self._ptr[going + 1])])
+        nodes = np.unique(np.concatenate(walk))
+        ptr, edges = spans(self._ptr, nodes)
+        local = np.full(self.n_nodes, -1, np.int32)
+        local[nodes] = np.arange(len(nodes))
+        source, target = local[self._source[edges]], np.arange(len(nodes)).repeat(np.diff(ptr))
+        edges, source, target = (a[source >= 0] for a in (edges, source, target))
+        # The edges that remain stand in for those left out, so that sums keep their size.
+        weights = self.encoded.weights[edges]
+        weights = weights * self._degree[nodes][target] / np.bincount(target, weights)[target]
+        return Batch(**self._fields(nodes, np.arange(len(nodes)), edges, source, target, weights))
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the whole graph, a run of nodes at a time."""
+        sizes, degrees = np.diff(self._ptr) + 1, self._put(self._degree)
+        for rows in cut(sizes, max(BLOCK_SIZE, sizes.sum() // MAX_BLOCKS)):
+            edges = np.arange(self._ptr[rows.start], self._ptr[rows.stop])
+            source, target = self.encoded.graphs.edges[:, edges]
+            loops, weights = np.arange(rows.start, rows.stop), self.encoded.weights[edges]
+            fields = self._fields(rows, loops, edges, source, target - rows.start, weights)
+            yield Block(**fields, rows=rows, degrees=degrees)
+
+    def _fields(
+        self,
+        nodes: np.ndarray | slice,
+        loops: np.ndarray,
+        edges: np.ndarray,
+        source: np.ndarray,
+        target: np.ndarray,
+        weights: np.ndarray,
+    ) -> dict[str, Any]:
+        source, target, given = with_loops(source, target, loops)
+        inputs, edge_inputs = self.encoded.inputs, self.encoded.edge_inputs
+        if edge_inputs is not None and len(edges):
+            edge_inputs = to_features(edge_inputs[edges[given]], self.device, self.dtype)
+        return {
+            "inputs": {
+                k: to_features(x[nodes], self.device, self.dtype) for k, x in inputs.items()
+            },
+            "source": self._put(source, torch.long),
+            "target": self._put(target, torch.long),
+            "weight": self._put(np.append(weights, 0)[given]),
+            "loop": self._put(given < 0),
+            "edge_inputs": edge_inputs if len(edges) else None,
+            "graph": self._put(np.zeros(len(loops)), torch.long),
+            "present": self._put(np.ones(len(loops))),
+            "n_graphs": 1,
+        }
+
+    def _put(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
+        return torch.as_tensor(array, dtype=dtype or self.dtype, device=self.device)

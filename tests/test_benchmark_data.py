@@ -1,0 +1,39 @@
+"""The default and the paper's settings on public collections."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
+
+from sklearn_dsgas import DSGASTransformer
+from sklearn_dsgas.evaluation import mean_factor_similarity
+
+
+def test_the_pipeline_refitted_in_each_fold_on_mutag(benchmark):
+    pipeline = Pipeline([("dsgas", DSGASTransformer(k=4, random_state=0)), ("svm", SVC())])
+    folds = StratifiedKFold(10, shuffle=True, random_state=0)
+    assert cross_val_score(pipeline, *benchmark("MUTAG"), cv=folds, n_jobs=2).mean() >= 0.85
+
+
+@pytest.mark.parametrize("name", ["MUTAG", "PROTEINS"])
+def test_the_factors_differ_and_all_get_their_share(benchmark, name):
+    graphs, _ = benchmark(name)
+    model = DSGASTransformer(random_state=0).fit(graphs)
+    assert mean_factor_similarity(model.transform(graphs), 4) <= 0.5
+    assert model.factor_proba(graphs).mean(0).min() > 0.15
+    start = DSGASTransformer(max_epochs=0, random_state=0).fit(graphs).mixture_
+    assert all(np.abs(model.mixture_[slot] - start[slot]).max() > 0.1 for slot in start)
+
+
+def test_the_demo_runs_on_a_path(data_home):
+    demo = Path(__file__).parents[1] / "examples" / "demo.py"
+    output = subprocess.check_output(
+        [sys.executable, demo, data_home / "tu" / "MUTAG.zip"], text=True
+    )
+    assert "factor 3" in output
+    assert float(output.split()[-1].rstrip("%")) > 75

@@ -1,0 +1,150 @@
+"""Saved models, and searches that resume."""
+
+import json
+import pickle
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from skorch.callbacks import EarlyStopping
+from torch_geometric.nn import TAGConv
+
+from sklearn_dsgas import (
+    DSGAS,
+    Architecture,
+    Checkpoint,
+    DSGASNodeTransformer,
+    DSGASTransformer,
+    GraphCL,
+    SearchSpace,
+    load,
+    save,
+)
+from sklearn_dsgas.persistence import VERSION
+from sklearn_dsgas.training.loop import _PhasedNet
+from tests.helpers import QUICK, assert_same_rows
+
+SAVED = Path(__file__).parent / "saved_models"
+
+
+def wheel(n):
+    """Return a graph with every kind of attribute. The saved models' rows depend on it."""
+    graph = nx.wheel_graph(n)
+    for i in graph:
+        graph.nodes[i].update(feature="abc"[i % 3], x=[i / 2, n])
+    for u, v in graph.edges:
+        graph.edges[u, v].update(weight=1 + u + v, label=(u + v) % 2)
+    return graph
+
+
+INPUTS = {"graphs": [wheel(n) for n in range(3, 12)], "nodes": wheel(9)}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DSGASTransformer(**QUICK),
+        DSGASTransformer(
+            **QUICK,
+            readout="searched",
+            search=DSGAS(routing=False),
+            pretext=GraphCL(views=["subgraph"]),
+            space=SearchSpace(poolings=("sort", "max")),
+        ),
+        DSGASTransformer(
+            **QUICK | {"n_layers": np.int64(1)},
+            search=Architecture({"aggregation_1": ["gin", "gat"]}),
+        ).set_output(transform="pandas"),
+        DSGASNodeTransformer(**QUICK),
+        DSGASNodeTransformer(**QUICK, features="raw", pretext="lagraph", readout="searched"),
+    ],
+)
+def test_a_model_comes_back_whole(model, tmp_path):
+    X = INPUTS["nodes" if isinstance(model, DSGASNodeTransformer) else "graphs"]
+    save(model.fit(X), tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    assert type(loaded.transform(X)) is type(model.transform(X))
+    np.testing.assert_array_equal(loaded.transform(X), model.transform(X))
+    np.testing.assert_array_equal(loaded.factor_proba(X), model.factor_proba(X))
+    assert (loaded.history_, loaded.architecture_) == (model.history_, model.architecture_)
+    np.testing.assert_array_equal(clone(loaded).fit_transform(X), model.transform(X))
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+@pytest.mark.parametrize("name", ["graphs-wide", "graphs-searched", "nodes-wide"])
+def test_every_format_version_still_opens(name, version):
+    rows = load(SAVED / f"v{version}-{name}.dsgas").transform(INPUTS[name.split("-")[0]])
+    assert_same_rows(rows, np.loadtxt(SAVED / f"v{version}-{name}.txt"))
+
+
+def test_code_is_not_stored(graphs, tmp_path):
+    space, callbacks = SearchSpace(layers={"tag": TAGConv}), [EarlyStopping("train_loss")]
+    model = DSGASTransformer(**QUICK, space=space, callbacks=callbacks).fit(graphs)
+    save(model, tmp_path / "model")
+    with pytest.raises(ValueError, match=r"load\(path, space=\.\.\.\)"):
+        load(tmp_path / "model")
+    loaded = load(tmp_path / "model", space=space)
+    assert loaded.callbacks is None
+    np.testing.assert_array_equal(loaded.transform(graphs), model.transform(graphs))
+    with pytest.raises(TypeError, match="joblib"):
+        save(make_pipeline(model), tmp_path / "model")
+
+
+def test_damaged_foreign_and_newer_files_are_refused(fitted, tmp_path):
+    path = tmp_path / "model.npz"
+    save(fitted, path)
+    whole, arrays = path.read_bytes(), dict(np.load(path))
+    flipped = whole[:200] + bytes([whole[200] ^ 1]) + whole[201:]
+    for content in (b"", whole[: len(whole) // 2], flipped, pickle.dumps(fitted)):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="not a model written by"):
+            load(path)
+    np.savez(path, **arrays, extra=np.array([print]))
+    with pytest.raises(ValueError, match="not a model written by"):
+        load(path)
+    header = json.loads(arrays.pop("header").tobytes()) | {"version": VERSION + 1}
+    np.savez(path, **arrays, header=np.frombuffer(json.dumps(header).encode(), np.uint8))
+    with pytest.raises(ValueError, match="Upgrade"):
+        load(path)
+
+
+def test_a_failed_save_keeps_the_old_file(fitted, tmp_path, monkeypatch):
+    def full_disk(file, **arrays):
+        file.write(b"half")
+        raise OSError
+
+    save(fitted, tmp_path / "model")
+    before = (tmp_path / "model").read_bytes()
+    monkeypatch.setattr(np, "savez", full_disk)
+    with pytest.raises(OSError):  # noqa: PT011
+        save(fitted, tmp_path / "model")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+
+
+@pytest.mark.parametrize("random_state", [0, None])
+@pytest.mark.parametrize("level", INPUTS)
+def test_a_killed_search_resumes_to_the_same_model(level, random_state, tmp_path, monkeypatch):
+    kind, X = DSGASTransformer if level == "graphs" else DSGASNodeTransformer, INPUTS[level]
+    settings = QUICK | {"max_epochs": 4, "batch_size": 5, "random_state": random_state}
+    model = kind(**settings, callbacks=[Checkpoint(tmp_path)])
+    unbroken = clone(model).fit_transform(X)
+    [file] = tmp_path.iterdir()
+    file.unlink()
+    train_step, steps = _PhasedNet.train_step, []
+
+    def dying(net, batch):
+        steps.append(len(net.history))
+        if len(steps) == 6:
+            raise SystemExit
+        return train_step(net, batch)
+
+    monkeypatch.setattr(_PhasedNet, "train_step", dying)
+    with pytest.raises(SystemExit):
+        clone(model).fit(X)
+    np.testing.assert_array_equal(model.fit_transform(X), unbroken)
+    assert (steps[6:], model.n_iter_) == ([3, 3, 4, 4], 4)
+    model.set_params(k=3).fit(X)
+    assert len(list(tmp_path.iterdir())) == 2

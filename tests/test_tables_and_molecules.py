@@ -1,0 +1,108 @@
+"""The ways in from pandas and RDKit."""
+
+import io
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from rdkit import Chem
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import make_pipeline
+
+from sklearn_dsgas import DSGASTransformer, Graphs, Nodes, SmilesToGraphs
+from tests.helpers import QUICK, assert_same_rows
+
+NODES = "graph,node,kind,mass\ny,c,C,3.5\nx,b,N,1.5\ny,a,O,2.5\nx,a,C,0.5\ny,alone,C,9.5\n"
+EDGES = "graph,source,target,weight,bond\ny,a,c,2.0,double\nx,b,a,3.0,single\n"
+NAMES = {"node_attributes": ["kind", "mass"], "edge_attributes": "bond"}
+SMILES = ["CCO", "c1ccccc1O", "[Na+].[Cl-]", "CC(=O)N", "C#N", "[U]"]
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text))
+
+
+def test_tables_are_joined_by_id_and_sorted_by_graph():
+    x, y = nx.Graph(), nx.Graph()
+    x.add_nodes_from([("b", {"kind": "N", "mass": 1.5}), ("a", {"kind": "C", "mass": 0.5})])
+    y.add_nodes_from([("c", {"kind": "C", "mass": 3.5}), ("a", {"kind": "O", "mass": 2.5})])
+    y.add_node("alone", kind="C", mass=9.5)
+    x.add_edge("a", "b", weight=3.0, bond="single")
+    y.add_edge("a", "c", weight=2.0, bond="double")
+    expected = Graphs.from_networkx([x, y], **NAMES).packed.digest()
+    edges = table(EDGES)
+    both_ways = pd.concat([edges, edges.rename(columns={"source": "target", "target": "source"})])
+    for frame in (edges, both_ways, edges.convert_dtypes(), edges.astype("category")):
+        graphs = Graphs.from_tables(frame, table(NODES), **NAMES)
+        assert graphs.packed.digest() == expected
+    assert graphs[::-1].ids.tolist() == ["y", "x"]
+
+
+def test_node_rows_follow_the_node_table_or_else_the_sorted_ids():
+    edges = pd.DataFrame({"source": ["c", "b"], "target": ["a", "c"]})
+    assert Nodes.from_tables(edges).ids.tolist() == ["a", "b", "c"]
+    nodes = pd.DataFrame({"node": list("cdab"), "x": [[1.0, 0], [2, 0], [3, 0], [4, 0]]})
+    result = Nodes.from_tables(edges, nodes, directed=True)
+    assert result[[2, 1]].ids.tolist() == ["a", "d"]
+    assert result.whole.edges.T.tolist() == [[3, 0], [0, 2]]
+    assert result.whole.node_columns.values[:, 0].tolist() == [1, 2, 3, 4]
+    with pytest.warns(UserWarning, match=r"node attributes \['label'\]"):
+        assert Nodes.from_tables(edges, nodes.assign(label=1)).whole.node_columns.width == 2
+
+
+@pytest.mark.parametrize(
+    ("edges", "nodes", "message"),
+    [
+        (EDGES + "x,a,c,1,single", NODES, "Row 2 of the edge table has target='c', which the node"),
+        (EDGES + "x,a, b,1,single", NODES, "target=' b'"),
+        (EDGES, NODES + "x,b,C,1", "Row 5 of the node table has node='b', which an earlier row"),
+        (EDGES, NODES + "x,d,C,", "Row 5 of the node table has mass=nan, a missing value"),
+        (EDGES + 'x,a,a,"1,5",single', NODES, "Row 2 of the edge table has weight='1,5', not a"),
+        (EDGES + "y,a,a,-1,single", NODES, r"Graph 1 \(id 'y'\) has an edge weight of -1"),
+        (EDGES.replace("source", "from"), NODES, "needs one column 'source', but has .*'from'"),
+        (EDGES, NODES + "x,d,C,?", "Row 5 of the node table has mass='\\?', but other rows hold"),
+    ],
+)
+def test_a_bad_table_is_named(edges, nodes, message):
+    with pytest.raises(ValueError, match=message):
+        Graphs.from_tables(table(edges), table(nodes), **NAMES)
+
+
+def test_a_molecule_gets_its_atoms_and_bonds():
+    packed = Graphs.from_smiles(["[O-]C=N"]).packed
+    assert packed.node_columns.values[:, :3].tolist() == [[8, -1, 0], [6, 0, 1], [7, 0, 1]]
+    assert packed.edges.T.tolist() == [[1, 0], [0, 1], [2, 1], [1, 2]]
+    assert packed.edge_columns.values[:, 0].tolist() == [1, 1, 2, 2]
+
+
+def test_every_spelling_of_a_molecule_gives_the_same_row():
+    model = make_pipeline(SmilesToGraphs(), DSGASTransformer(**QUICK)).fit(SMILES)
+    phenol = Chem.MolFromSmiles("Oc1ccccc1")
+    rows = model.transform(
+        ["c1ccccc1O", " C1=CC=CC(O)=C1\r", "[H]Oc1ccccc1", phenol, Chem.AddHs(phenol)]
+    )
+    assert_same_rows(rows, rows[[0] * 5])
+
+
+@pytest.mark.parametrize("bad", ["C1CC", "", "CC O", "c1cccc1", np.nan, None, "not smiles"])
+def test_a_bad_smiles_is_named(bad):
+    with pytest.raises(ValueError, match=f"Row 1 is not a.* molecule: {bad!r}"):
+        Graphs.from_smiles(["CC", bad, "CO"])
+
+
+def test_molecules_that_fail_only_the_valence_check_are_embedded(data_home):
+    smiles = pd.read_csv(data_home / "molecules" / "HIV.csv.gz").smiles
+    odd = smiles[[137, 987, 12882, 18293, 30784, 30785, 35728]]
+    assert np.isfinite(DSGASTransformer(**QUICK).fit_transform(Graphs.from_smiles(odd))).all()
+
+
+@pytest.mark.parametrize("column", ["smiles", ["smiles"]])
+def test_a_smiles_column_inside_a_column_transformer(column):
+    frame = pd.DataFrame({"smiles": SMILES, "dose": range(6)}, index=list("uvwxyz"))
+    embed = make_pipeline(SmilesToGraphs(), DSGASTransformer(**QUICK))
+    both = ColumnTransformer([("molecule", embed, column)], remainder="passthrough")
+    out = both.set_output(transform="pandas").fit_transform(frame)
+    assert out.index.tolist() == list("uvwxyz")
+    assert [out.columns[0], out.columns[-1]] == ["molecule__factor0_0", "remainder__dose"]
+    assert_same_rows(out.iloc[:, :-1], embed.fit_transform(SMILES))
