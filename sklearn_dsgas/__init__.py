@@ -1,34 +1,41 @@
 """Unsupervised graph neural architecture search (DSGAS) as scikit-learn estimators."""
 
 from sklearn_dsgas.estimators import (
+    DSGASClassifier,
     DSGASNodeTransformer,
     DSGASTransformer,
+    LabelledKFold,
     SmilesToGraphs,
     paper_settings,
 )
 from sklearn_dsgas.graphs import Graphs, Nodes
 from sklearn_dsgas.persistence import load, save
-from sklearn_dsgas.pretext import GraphCL, LaGraph, Neighbours, Pretext, Subtrees
-from sklearn_dsgas.search import DSGAS
-from sklearn_dsgas.spaces import Architecture, SearchSpace
+from sklearn_dsgas.pretext import GraphCL, LaGraph, Neighbours, Patterns, Pretext
+from sklearn_dsgas.search import DSGAS, Gumbel, Trials
+from sklearn_dsgas.spaces import Architecture, AutoGNNSpace, SearchSpace
 from sklearn_dsgas.training import Checkpoint
 from sklearn_dsgas.version import __version__
 
 __all__ = [
     "DSGAS",
     "Architecture",
+    "AutoGNNSpace",
     "Checkpoint",
+    "DSGASClassifier",
     "DSGASNodeTransformer",
     "DSGASTransformer",
     "GraphCL",
     "Graphs",
+    "Gumbel",
     "LaGraph",
+    "LabelledKFold",
     "Neighbours",
     "Nodes",
+    "Patterns",
     "Pretext",
     "SearchSpace",
     "SmilesToGraphs",
-    "Subtrees",
+    "Trials",
     "__version__",
     "load",
     "paper_settings",

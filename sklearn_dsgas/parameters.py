@@ -3,10 +3,28 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeVar
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils._param_validation import Interval, InvalidParameterError, Options, StrOptions
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import (
+    HasMethods,
+    Interval,
+    InvalidParameterError,
+    Options,
+    StrOptions,
+)
 
-__all__ = ["Interval", "Options", "Settings", "StrOptions", "check_names", "resolve"]
+__all__ = [
+    "HasMethods",
+    "Interval",
+    "Options",
+    "Settings",
+    "StrOptions",
+    "check_names",
+    "check_values",
+    "draw_seed",
+    "resolve",
+]
 
 T = TypeVar("T", bound="Settings")
 
@@ -28,6 +46,12 @@ def resolve(value: str | T, named: Mapping[str, T]) -> T:
     return settings
 
 
+def draw_seed(random_state: Any) -> int:
+    """Return a seed; None takes fresh entropy, and so leaves numpy's global state untouched."""
+    rng = np.random.RandomState() if random_state is None else check_random_state(random_state)
+    return int(rng.randint(2**31 - 1))
+
+
 def check_names(owner: Settings, parameter: str, known: tuple[str, ...], least: int = 1) -> None:
     """Check that a parameter lists distinct names among the known ones."""
     names = getattr(owner, parameter)
@@ -35,4 +59,14 @@ def check_names(owner: Settings, parameter: str, known: tuple[str, ...], least: 
         raise InvalidParameterError(
             f"The {parameter!r} parameter of {type(owner).__name__} must list distinct names "
             f"among {known}. Got {names!r} instead."
+        )
+
+
+def check_values(owner: Settings, parameter: str, interval: Interval) -> None:
+    """Check that a parameter lists distinct numbers in an interval."""
+    values = getattr(owner, parameter)
+    if not all(map(interval.is_satisfied_by, values)) or not 0 < len(values) == len(set(values)):
+        raise InvalidParameterError(
+            f"The {parameter!r} parameter of {type(owner).__name__} must list distinct values, "
+            f"each {interval}. Got {values!r} instead."
         )

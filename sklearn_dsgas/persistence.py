@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -10,9 +11,10 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_dsgas.estimators import DSGASNodeTransformer, DSGASTransformer
+from sklearn_dsgas.estimators import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer
 from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.files import replacing
 from sklearn_dsgas.graphs import Encoder, NodeEncoder
@@ -20,75 +22,82 @@ from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES
 from sklearn_dsgas.graphs.scaling import ColumnScaler
 from sklearn_dsgas.nn import Seeded
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, NODE_PRETEXTS
-from sklearn_dsgas.search import DSGAS
-from sklearn_dsgas.spaces import Architecture, SearchSpace
+from sklearn_dsgas.search import SEARCHES
+from sklearn_dsgas.spaces import SPACES, Architecture
 
 FORMAT, VERSION = "sklearn_dsgas", 1
 
-_ESTIMATORS = {kind.__name__: kind for kind in (DSGASTransformer, DSGASNodeTransformer)}
-_PRETEXTS = map(type, (GRAPH_PRETEXTS | NODE_PRETEXTS).values())
+_TRANSFORMERS = {kind.__name__: kind for kind in (DSGASTransformer, DSGASNodeTransformer)}
+_NAMED = (GRAPH_PRETEXTS, NODE_PRETEXTS, SEARCHES, SPACES)
+_SETTINGS = (type(value) for named in _NAMED for value in named.values())
 _VALUES: dict[str, Any] = {
-    kind.__name__: kind
-    for kind in (Architecture, ColumnScaler, DSGAS, Encoder, NodeEncoder, SearchSpace, *_PRETEXTS)
+    kind.__name__: kind for kind in (Architecture, ColumnScaler, Encoder, NodeEncoder, *_SETTINGS)
 }
-_ONLY_FOR_FITTING = ("callbacks", "memory", "random_state")
+_SHAPES_THE_MODEL = ("space", "pretext")
+_CLASSIFIER_STATE = ("classes_", "coef_", "intercept_", "multilabel_", "history_")
 
 Arrays = dict[str, np.ndarray]
 
 
-def save(model: BaseTransformer, path: str | PathLike[str]) -> None:
-    """Write a fitted transformer to a file that every later release can open.
+def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) -> None:
+    """Write a fitted estimator to a file that every later release can open.
 
-    Code is not stored. Callbacks, and a ``memory`` or ``random_state`` that is an object,
-    come back as None; layers or a pretext task of your own must be given to `load`.
+    Code is not stored. Layers or a pretext task of your own must be given to `load`. Other
+    parameters that hold code or state, such as callbacks, a scorer or a ``RandomState``,
+    only matter to a new fit, and come back at their defaults.
 
     Parameters
     ----------
-    model : DSGASTransformer or DSGASNodeTransformer
+    model : DSGASTransformer, DSGASNodeTransformer or DSGASClassifier
     path : path-like
         An existing file is replaced only once the new one is complete.
     """
-    if _ESTIMATORS.get(type(model).__name__) is not type(model):
+    if type(model) not in (DSGASClassifier, *_TRANSFORMERS.values()):
         raise TypeError(
-            f"save takes a {' or a '.join(_ESTIMATORS)}, got {type(model).__name__}. "
-            "Save that step of a Pipeline, or store the whole with joblib.dump."
+            f"save takes a {', a '.join(_TRANSFORMERS)} or a DSGASClassifier, got "
+            f"{type(model).__name__}. Save that step of a Pipeline, or store the whole with "
+            "joblib.dump."
         )
     check_is_fitted(model)
-    arrays = {f"weights/{name}": w.numpy() for name, w in model.model_.state_dict().items()}
-    parameters, code = {}, []
-    for name, value in model.get_params(deep=False).items():
-        try:
-            parameters[name] = _to_json(value, arrays)
-        except TypeError:
-            code += [] if name in _ONLY_FOR_FITTING else [name]
+    transformer: Any = getattr(model, "transformer_", model)
+    arrays = {f"weights/{name}": w.numpy() for name, w in transformer.model_.state_dict().items()}
+    parameters = _parameters(transformer, arrays)
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "estimator": type(model).__name__,
+        "estimator": type(transformer).__name__,
         "parameters": parameters,
-        "code": code,
-        "layout": _to_json(model.model_.network.layout, arrays),
-        "encoder": _to_json(model.encoder_, arrays),
-        "history": model.history_,
-        "output": getattr(model, "_sklearn_output_config", {}).get("transform"),
+        "code": [name for name in _SHAPES_THE_MODEL if name not in parameters],
+        "layout": _to_json(transformer.model_.network.layout, arrays),
+        "design": _to_json(transformer.model_.design, arrays),
+        "encoder": _to_json(transformer.encoder_, arrays),
+        "history": transformer.history_,
+        "trials": transformer.trials_,
+        "output": getattr(transformer, "_sklearn_output_config", {}).get("transform"),
     }
+    if transformer is not model:
+        header["classifier"] = {
+            "parameters": _parameters(model, arrays),
+            "state": {name: _to_json(getattr(model, name), arrays) for name in _CLASSIFIER_STATE},
+        }
     arrays["header"] = np.frombuffer(json.dumps(header, default=float).encode(), np.uint8)
     with replacing(Path(path)) as partial, partial.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
 def load(path: str | PathLike[str], **parameters: Any) -> Any:
-    """Read a transformer that `save` wrote.
+    """Read an estimator that `save` wrote.
 
     Parameters
     ----------
     path : path-like
     **parameters
-        Parameters to set, such as ``device``, or the ``space`` with your own layers.
+        Parameters to set on the transformer, such as ``device``, or the ``space`` with your
+        own layers.
 
     Returns
     -------
-    DSGASTransformer or DSGASNodeTransformer
+    DSGASTransformer, DSGASNodeTransformer or DSGASClassifier
     """
     header, arrays = _read(Path(path))
     if header["version"] > VERSION:
@@ -101,25 +110,46 @@ def load(path: str | PathLike[str], **parameters: Any) -> Any:
             f"The {missing[0]} of the model in {path} holds code of your own, which is not "
             f"stored. Pass it again: load(path, {missing[0]}=...)."
         )
-    stored = {name: _from_json(value, arrays) for name, value in header["parameters"].items()}
-    model = _ESTIMATORS[header["estimator"]](**stored).set_params(**parameters)
+
+    def values(stored: dict[str, Any]) -> dict[str, Any]:
+        return {name: _from_json(value, arrays) for name, value in stored.items()}
+
+    model = _TRANSFORMERS[header["estimator"]](**values(header["parameters"]))
+    layout, design, encoder = (
+        _from_json(header[k], arrays) for k in ("layout", "design", "encoder")
+    )
     with Seeded(torch.Generator()):
-        model.model_ = model._build(_from_json(header["layout"], arrays)).eval()
+        model.model_ = model.set_params(**parameters)._recipe().build(layout, design).eval()
     weights = {
         name.removeprefix("weights/"): torch.from_numpy(array)
         for name, array in arrays.items()
         if name.startswith("weights/")
     }
     model.model_.load_state_dict(weights)
-    model.encoder_, model.history_ = _from_json(header["encoder"], arrays), header["history"]
-    return model.set_output(transform=header["output"])
+    model.encoder_, model.history_, model.trials_ = encoder, header["history"], header["trials"]
+    model.set_output(transform=header["output"])
+    if "classifier" not in header:
+        return model
+    classifier = DSGASClassifier(**values(header["classifier"]["parameters"]))
+    classifier.transformer = clone(model)
+    classifier.__dict__.update(values(header["classifier"]["state"]), transformer_=model)
+    return classifier
+
+
+def _parameters(model: Any, arrays: Arrays) -> dict[str, Any]:
+    """Return the parameters that are data."""
+    parameters = {}
+    for name, value in model.get_params(deep=False).items():
+        with suppress(TypeError):
+            parameters[name] = _to_json(value, arrays)
+    return parameters
 
 
 def _read(path: Path) -> tuple[dict[str, Any], Arrays]:
     refusal = f"{path} is not a model written by sklearn_dsgas.save, or it is damaged."
     with path.open("rb") as file:
         try:
-            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            archive: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
             size = sum(member.file_size for member in archive.zip.infolist())
             arrays = dict(archive) if size <= MAX_ARCHIVE_BYTES else {}
             header = json.loads(arrays["header"].tobytes())

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import nn
+from torch.testing import assert_close
 from torch_geometric.data import Data
 
 from sklearn_dsgas import DSGAS, Graphs, SearchSpace
@@ -26,6 +27,15 @@ def random_graphs(n_graphs, seed, density=0.3, directed=False, width=3):
         edges = torch.tensor(np.array(adjacency.nonzero()))
         graphs.append(Data(x=torch.tensor(rng.normal(size=(n, width))).float(), edge_index=edges))
     return graphs
+
+
+def communities(seed=0):
+    """Return a graph of 90 nodes in three communities, with noisy features, and the classes."""
+    rng, y = np.random.default_rng(seed), np.arange(90) // 30
+    adjacency = np.triu(rng.random((90, 90)) < np.where(y[:, None] == y, 0.25, 0.01), 1)
+    x = np.eye(3, 6)[y] * 1.7 + rng.normal(size=(90, 6))
+    edges = torch.tensor(np.array((adjacency | adjacency.T).nonzero()))
+    return Data(x=torch.tensor(x).float(), edge_index=edges), y
 
 
 def renumbered(graph, seed):
@@ -52,12 +62,12 @@ def whole(store):
 
 def make_network(batch, k=3, readout="searched", d=6, **space):
     """Return a calibrated float64 network of two layers."""
-    kind = GRAPH_READOUTS[readout]
+    kind = GRAPH_READOUTS.get(readout, readout)
     widths = {name: x.shape[1] for name, x in batch.inputs.items()}
     edge_width = 0 if batch.edge_inputs is None else batch.edge_inputs.shape[1]
     layout, space = {"widths": widths, "edge_width": edge_width}, SearchSpace(**space)
     with Seeded(generator()):
-        slots = space.slots(2, kind.kinds)
+        slots = space.slots(2, kind.kinds, list(widths))
         network = SuperNetwork(slots, k, d, layout, kind, space.layers).double()
     network.calibrate(batch)
     return network
@@ -69,7 +79,18 @@ def make_phases(store, pretext, objective="contrast"):
         router, head = Router(3, 6, 26), pretext.make_head(network)
     module = nn.ModuleList([network, router, head]).double().to(store.device)
     rng = generator()
-    return module, DSGAS(objective=objective).phases(network, router, pretext, head, 0.01, rng), rng
+    parts = {"router": router, "pretext": pretext, "head": head, "generator": rng}
+    return module, DSGAS(objective=objective).phases(network, **parts, learning_rate=0.01), rng
+
+
+def assert_same_function(fused, plain, inputs):
+    """Compare outputs, and the gradients of a random projection of them."""
+    assert_close(fused, plain, rtol=1e-7, atol=1e-8)
+    direction = torch.randn(fused.shape, dtype=fused.dtype, generator=generator())
+    ours = torch.autograd.grad(fused, inputs, direction, materialize_grads=True)
+    theirs = torch.autograd.grad(plain, inputs, direction, materialize_grads=True)
+    assert any(gradient.abs().max() > 1e-3 for gradient in theirs)
+    assert_close(ours, theirs, rtol=1e-6, atol=1e-7)
 
 
 def assert_same_rows(actual, expected):

@@ -9,6 +9,8 @@ from torch import nn
 from torch.nn import functional as F
 from torch_geometric import nn as pyg
 
+from sklearn_dsgas.nn.readout import LastLayer
+
 
 class PlainOperation(nn.Module):
     def __init__(self, name, fused):
@@ -58,35 +60,45 @@ class PlainNetwork(nn.Module):
     def __init__(self, fused):
         super().__init__()
         self.fused, self.slots, self.parts = fused, fused.slots, nn.ModuleDict()
-        for slot, layer in fused.layers.items():
-            self.parts[slot] = nn.ModuleList(
-                map(PlainOperation, self.slots[slot], layer.operations)
+        for stage in fused.stages:
+            operations = map(
+                PlainOperation, self.slots[stage.slot], stage.layer.operations.values()
             )
+            self.parts[stage.slot] = nn.ModuleList(operations)
         for slot, poolings in getattr(fused.readout, "poolings", {}).items():
-            self.parts[slot] = nn.ModuleList(map(PlainPooling, self.slots[slot], poolings))
+            self.parts[slot] = nn.ModuleList(map(PlainPooling, self.slots[slot], poolings.values()))
 
     def forward(self, inputs, edges, graph, n_graphs, temperature=1.0, dropout=0.0):
-        fused = self.fused
-        scales = fused.input.scales.values / len(inputs) ** 0.5
-        maps = zip(fused.input.maps.items(), scales, strict=True)
-        start = sum(inputs[name] @ (weight * s) for (name, weight), s in maps) + fused.input.bias
-        factors = []
+        fused, factors = self.fused, []
+        shared = None if "input" in fused.readout.kinds else self.start(inputs, 0, {})
         for k in range(fused.k):
             alpha = {s: (logits[k] / temperature).softmax(0) for s, logits in fused.logits.items()}
-            h, states = start[k % len(start)], []
-            for slot, layer in fused.layers.items():
-                h = mix([op(h, edges) for op in self.parts[slot]], alpha[slot], layer.scales)
-                h = F.dropout(self.normalise(h, fused.norms[slot], k).relu(), dropout)
-                states.append(h)
-            read = self.searched if "merging" in self.slots else self.wide
-            factors.append(
-                self.normalise(read(states, graph, n_graphs, alpha), fused.standardise, k)
-            )
+            states = [self.start(inputs, k, alpha) if shared is None else shared]
+            for stage in fused.stages:
+                outputs = [operation(states[-1], edges) for operation in self.parts[stage.slot]]
+                h = mix(outputs, alpha[stage.slot], stage.layer.scales)
+                h = self.normalise(h, stage.norm, k)
+                states.append(F.dropout(h.relu(), dropout))
+            if isinstance(fused.readout, LastLayer):
+                z = states[-1]
+            else:
+                read = self.searched if "merging" in self.slots else self.wide
+                z = read(states, graph, n_graphs, alpha)
+            factors.append(self.normalise(z, fused.standardise, k))
         return torch.stack(factors)
+
+    def start(self, inputs, k, alpha):
+        fused = self.fused.input
+        shares = alpha.get("input", [1 / len(inputs)] * len(inputs))
+        if "mixed" in fused.maps:
+            inputs = {"mixed": sum(s * x for s, x in zip(shares, inputs.values(), strict=True))}
+            shares = [1]
+        parts = zip(fused.maps.items(), shares, fused.scales.values, strict=True)
+        return fused.bias[k] + sum(inputs[n] @ (w[k] * a**0.5 * s) for (n, w), a, s in parts)
 
     def searched(self, states, graph, n_graphs, alpha):
         readout, layers = self.fused.readout, []
-        for i, h in enumerate(states, 1):
+        for i, h in enumerate(states[1:], 1):
             slot = f"pooling_{i}"
             pooled = [pool(h, graph, n_graphs) for pool in self.parts[slot]]
             layers.append(mix(pooled, alpha[slot], readout.scales[slot]))
@@ -100,10 +112,13 @@ class PlainNetwork(nn.Module):
         return mix(merged, alpha["merging"], readout.scales["merging"])
 
     def wide(self, states, graph, n_graphs, alpha):
-        pools = pyg.global_mean_pool, pyg.global_add_pool
-        return (torch.cat([p(h, graph, n_graphs) for h in states for p in pools], 1) + 0.01).sqrt()
+        pools = pyg.global_mean_pool, pyg.global_add_pool, pyg.global_max_pool
+        pooled = [pool(h.relu(), graph, n_graphs) for h in states for pool in pools]
+        return (torch.cat(pooled, 1) + 0.01).sqrt() - 0.1
 
     def normalise(self, h, norm, k):
+        if isinstance(norm, nn.LayerNorm):
+            return F.layer_norm(h, h.shape[1:], norm.weight, norm.bias)
         frozen = (None, None) if self.training else (norm.mean[k, 0], norm.variance[k, 0])
         return F.batch_norm(h, *frozen, norm.gain, norm.shift, self.training, eps=norm.eps)
 

@@ -11,11 +11,12 @@ from torch.nn.functional import cosine_similarity, normalize
 from torch.testing import assert_close
 from torch_geometric.data import Data
 
-from sklearn_dsgas import GraphCL, Subtrees
+from sklearn_dsgas import GraphCL, Patterns
 from sklearn_dsgas.evaluation import mean_factor_similarity
 from sklearn_dsgas.nn import Seeded
+from sklearn_dsgas.pretext.counts import cell_counts, subtree_counts
 from sklearn_dsgas.pretext.graphcl import info_nce
-from sklearn_dsgas.pretext.subtrees import ridge_losses, subtree_counts
+from sklearn_dsgas.pretext.patterns import ridge_losses
 from sklearn_dsgas.pretext.views import draw_view
 from sklearn_dsgas.search import Router
 from sklearn_dsgas.search.augmentations import AUGMENTATIONS, Augmenter
@@ -86,7 +87,8 @@ def test_redundancy_is_the_mean_cka(n):
 
 def test_ridge_losses_add_up_to_the_ridge_objective(pair):
     z, targets = pair[0], pair[1, 0]
-    for x, losses in zip(normalize(z, dim=-1), ridge_losses(z, targets, 0.3).T, strict=True):
+    kernel = targets @ targets.T
+    for x, losses in zip(normalize(z, dim=-1), ridge_losses(z, kernel, 0.3).T, strict=True):
         best = torch.linalg.solve(x.T @ x + 0.3 * torch.eye(WIDTH).double(), x.T @ targets)
         assert_close(losses.sum(), (x @ best - targets).square().sum() + 0.3 * best.square().sum())
 
@@ -107,6 +109,18 @@ def test_subtree_counts_estimate_the_weisfeiler_lehman_kernel():
     batch, rng = whole(make_store(graphs)), generator()
     sketches = torch.stack([subtree_counts(batch, 2, rng) for _ in range(30)])
     np.testing.assert_allclose((sketches @ sketches.mT).mean(0), expected, atol=0.02)
+
+
+def test_cell_counts_follow_the_features_that_a_factor_sees():
+    graphs = [nx.cycle_graph(8), nx.cycle_graph(8), nx.complete_graph(8)]
+    for graph, value in zip(graphs, (0.0, 5.0, 0.0), strict=True):
+        nx.set_node_attributes(graph, value, "x")
+    batch = whole(make_store(graphs, structural=True))
+    by_attributes, by_structure = cell_counts(batch, torch.eye(3).double()[:2], 2, generator())
+    assert_close(by_attributes[0], by_attributes[2])
+    assert_close(by_structure[0], by_structure[1])
+    assert by_attributes[0] @ by_attributes[1] < 0.3
+    assert by_structure[0] @ by_structure[2] < 0.3
 
 
 def test_each_view_removes_its_own_share():
@@ -162,7 +176,7 @@ def test_each_step_changes_only_its_own_parameters(phase, objective):
     assert changed == {name for name in before if ("logits" in name) == (phase == 1)}
 
 
-@pytest.mark.parametrize("pretext", [GraphCL(), Subtrees()], ids=repr)
+@pytest.mark.parametrize("pretext", [GraphCL(), Patterns()], ids=repr)
 def test_no_step_waits_for_the_device(pretext):
     # Tensors on the meta device have no values, so anything that reads one back raises.
     store = make_store([*random_graphs(8, 0), Data(x=torch.ones(1, 3))], device="meta")

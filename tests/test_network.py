@@ -15,7 +15,7 @@ from sklearn_dsgas.nn.layer import MixedLayer
 from sklearn_dsgas.nn.pooling import Pooled, make_pooling
 from sklearn_dsgas.pretext.views import draw_view
 from sklearn_dsgas.spaces.space import MERGINGS, POOLINGS
-from tests.helpers import make_network, make_store, random_graphs, whole
+from tests.helpers import assert_same_function, make_network, make_store, random_graphs, whole
 from tests.oracle import PlainNetwork, PlainOperation, PlainPooling
 
 KINDS = {"undirected": {}, "directed": {"directed": True}, "no edges": {"density": 0}}
@@ -27,21 +27,11 @@ def seeded():
         yield
 
 
-def assert_same_function(fused, plain, inputs):
-    """Compare outputs, and the gradients of a random projection of them."""
-    assert_close(fused, plain, rtol=1e-7, atol=1e-8)
-    direction = torch.randn(fused.shape, dtype=fused.dtype)
-    ours = torch.autograd.grad(fused, inputs, direction, materialize_grads=True)
-    theirs = torch.autograd.grad(plain, inputs, direction, materialize_grads=True)
-    assert any(gradient.abs().max() > 1e-3 for gradient in theirs)
-    assert_close(ours, theirs, rtol=1e-6, atol=1e-7)
-
-
 def check_network(graphs, training=True, **settings):
     batch, plain_batch = whole(make_store(graphs, True)), Batch.from_data_list(graphs)
     network = make_network(batch, **settings)
-    for norm in network.norms.values():
-        norm.shift.data[-1] = 10  # Keeps the sort key above ReLU's zero, and so free of ties.
+    for stage in network.stages:
+        stage.norm.shift.data[-1] = 10  # Keeps the sort key above ReLU's zero, and so free of ties.
     network.freeze(batch)
     plain = PlainNetwork(network).double().train(training)
     expected = plain(batch.inputs, plain_batch.edge_index, plain_batch.batch, len(graphs))
@@ -53,8 +43,8 @@ def check_network(graphs, training=True, **settings):
 def test_aggregation(name, kind):
     graphs = random_graphs(6, 0, **KINDS[kind])
     batch, edges = whole(make_store(graphs)), Batch.from_data_list(graphs).edge_index
-    layer = MixedLayer([AGGREGATIONS[name](5)]).double()
-    plain = PlainOperation(name, layer.operations[0]).double()
+    layer = MixedLayer(torch.nn.ModuleDict({name: AGGREGATIONS[name](5)})).double()
+    plain = PlainOperation(name, layer.operations[name]).double()
     h = torch.randn(2, batch.n_nodes, 5, dtype=torch.float64, requires_grad=True)
     expected = torch.stack([plain(stream, edges) for stream in h])
     assert_same_function(layer(h, batch, h.new_ones(2, 1)), expected, [h, *layer.parameters()])
@@ -66,10 +56,10 @@ def test_aggregation_with_edge_weights(name):
     for graph in graphs:
         graph.edge_weight = torch.rand(graph.num_edges, dtype=torch.float64) * 1000
     batch, plain_batch = whole(make_store(graphs)), Batch.from_data_list(graphs)
-    layer = MixedLayer([AGGREGATIONS[name](5)]).double()
+    layer = MixedLayer(torch.nn.ModuleDict({name: AGGREGATIONS[name](5)})).double()
     h = torch.randn(1, batch.n_nodes, 5, dtype=torch.float64, requires_grad=True)
     weight = plain_batch.edge_weight / plain_batch.edge_weight.mean()
-    expected = PlainOperation(name, layer.operations[0])(h[0], plain_batch.edge_index, weight)
+    expected = PlainOperation(name, layer.operations[name])(h[0], plain_batch.edge_index, weight)
     assert_same_function(layer(h, batch, h.new_ones(1, 1))[0], expected, [h, *layer.parameters()])
 
 
@@ -128,8 +118,8 @@ def test_a_masked_view_equals_the_graph_without_those_parts():
     view = draw_view(batch, ["drop_nodes", "drop_edges"], 0.2, torch.Generator().manual_seed(0))
     network, kept, live = make_network(batch), view.present > 0, view.weight > 0
     assert not kept.all()
-    for norm in network.norms.values():
-        norm.shift.data[-1] = 10
+    for stage in network.stages:
+        stage.norm.shift.data[-1] = 10
     edges = (kept.cumsum(0) - 1)[torch.stack([view.source, view.target])[:, live]]
     inputs = {name: x[kept] for name, x in batch.inputs.items()}
     expected = PlainNetwork(network).double()(inputs, edges, batch.graph[kept], 8)
@@ -139,6 +129,6 @@ def test_a_masked_view_equals_the_graph_without_those_parts():
 def test_calibration_gives_every_operation_the_same_spread():
     batch = whole(make_store(random_graphs(30, 0, density=0.9)))
     network = make_network(batch, k=1)
-    layer, h = network.layers["aggregation_1"], network.input(batch, {})
+    layer, h = network.stages[0].layer, network.input(batch, {})
     spreads = [layer(h, batch, alpha[None]).var(1).mean() for alpha in torch.eye(6).double()]
     assert_close(torch.stack(spreads), torch.ones(6).double(), rtol=0.05, atol=0)

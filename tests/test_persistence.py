@@ -74,9 +74,12 @@ def test_a_model_comes_back_whole(model, tmp_path):
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
-@pytest.mark.parametrize("name", ["graphs-wide", "graphs-searched", "nodes-wide"])
+@pytest.mark.parametrize(
+    "name", ["graphs-wide", "graphs-searched", "graphs-autognn", "nodes-wide", "nodes-classifier"]
+)
 def test_every_format_version_still_opens(name, version):
-    rows = load(SAVED / f"v{version}-{name}.dsgas").transform(INPUTS[name.split("-")[0]])
+    model = load(SAVED / f"v{version}-{name}.dsgas")
+    rows = (getattr(model, "transform", None) or model.predict_proba)(INPUTS[name.split("-")[0]])
     assert_same_rows(rows, np.loadtxt(SAVED / f"v{version}-{name}.txt"))
 
 

@@ -10,7 +10,7 @@ from sklearn_dsgas.graphs.structure import MAX_EXACT_NODES, structural_features
 
 
 def features(graphs):
-    return structural_features(Graphs(graphs).packed)
+    return np.hstack([*structural_features(Graphs(graphs).packed).values()])
 
 
 def reference(graph):
@@ -24,8 +24,8 @@ def reference(graph):
             np.log((graph.in_degree[node] + 1) / (graph.out_degree[node] + 1)),
             np.log1p(triangles[node]),
             clustering[node],
-            np.log(len(hops)),
             *(np.log((hops <= radius).sum()) for radius in range(2, 6)),
+            np.log(len(hops)),
         ]
 
 
@@ -34,14 +34,16 @@ def test_counts_equal_networkx(shapes):
     graphs = [nx.gnm_random_graph(n, m, seed=m, directed=True) for n, m in shapes]
     graphs[0].add_edge(0, 0)
     expected = [row for graph in graphs for row in reference(graph)]
-    np.testing.assert_allclose(features(graphs)[:, [0, *range(8, 16)]], expected, atol=1e-5)
+    np.testing.assert_allclose(
+        features(graphs)[:, [0, 8, 9, 10, *range(13, 18)]], expected, atol=1e-5
+    )
 
 
 def test_ring_columns_tell_the_length_of_a_ring():
-    rings = features([nx.cycle_graph(n) for n in (4, 6, 8)])[[0, 4, 10], -2:]
+    rings = features([nx.cycle_graph(n) for n in (4, 6, 8)])[[0, 4, 10], 11:13]
     np.testing.assert_allclose(np.expm1(rings), [[1, 3], [0, 1], [0, 0]], atol=1e-5)
 
 
 def test_a_large_tree_gets_exact_counts_too():
     path = features([nx.path_graph(MAX_EXACT_NODES + 1), nx.path_graph(20)])
-    np.testing.assert_array_equal(path[:10, 12:], path[-20:-10, 12:])
+    np.testing.assert_array_equal(path[:10, :-1], path[-20:-10, :-1])

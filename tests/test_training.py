@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 from skorch.callbacks import Callback, EarlyStopping, GradientNormClipping, LRScheduler
 
-from sklearn_dsgas import DSGASTransformer, Graphs, Subtrees
+from sklearn_dsgas import DSGASTransformer, Graphs, Patterns
 from sklearn_dsgas.estimators import graphs as graph_level
 from sklearn_dsgas.training import Schedule, schedule, train
 from tests.helpers import QUICK, assert_same_rows, make_phases, make_store, random_graphs
@@ -80,7 +80,7 @@ def test_an_epoch_holds_every_sample_once_in_bounded_batches():
 
 def test_the_auto_budget_does_not_grow_with_the_collection(monkeypatch, graphs):
     monkeypatch.setattr(graph_level, "AUTO_GRAPHS", 128)
-    monkeypatch.setattr(schedule, "AUTO_STEPS", 6)
+    monkeypatch.setattr(graph_level.GraphModel, "AUTO_STEPS", 6)
     for copies in (4, 40):
         model = DSGASTransformer(**QUICK | {"max_epochs": "auto"})
         model.fit(Graphs(graphs)[np.tile(np.arange(40), copies)])
@@ -128,7 +128,7 @@ def test_the_cache_follows_content_and_the_parameters_that_matter(graphs, tmp_pa
 def test_the_static_step_trains_as_the_ordinary_one():
     def trained(static):
         store = make_store(random_graphs(20, 0))
-        module, phases, generator = make_phases(store, Subtrees(), "pretext")
+        module, phases, generator = make_phases(store, Patterns(), "pretext")
         train(module, phases, store, Schedule(store.sizes, 8, 2, 0, generator), static=static)
         return dict(module.named_parameters())
 
@@ -137,7 +137,7 @@ def test_the_static_step_trains_as_the_ordinary_one():
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("cuda_graphs", [False, True])
-@pytest.mark.parametrize("pretext", ["subtrees", "graphcl"])
+@pytest.mark.parametrize("pretext", ["patterns", "graphcl"])
 def test_a_model_from_the_gpu_gives_the_same_rows_on_cpu(graphs, pretext, cuda_graphs):
     model = DSGASTransformer(**QUICK | {"max_epochs": 6}, pretext=pretext, cuda_graphs=cuda_graphs)
     rows = model.set_params(device="cuda").fit_transform(graphs)

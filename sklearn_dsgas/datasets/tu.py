@@ -138,7 +138,7 @@ def _open(path: Path) -> Iterator[_Files]:
 
 
 def _check_edges(files: _Files, edges: np.ndarray, graph: np.ndarray) -> None:
-    def refuse(bad: np.ndarray, cause: str) -> None:
+    def refuse(bad: Any, cause: str) -> None:
         if bad.any():
             row = int(bad.argmax())
             source, target = edges[:, row] + 1

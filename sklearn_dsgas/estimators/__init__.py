@@ -1,8 +1,17 @@
-"""The only ``fit`` and ``transform``."""
+"""The only ``fit``, ``transform`` and ``predict``."""
 
+from sklearn_dsgas.estimators.classifier import DSGASClassifier
 from sklearn_dsgas.estimators.graphs import DSGASTransformer
 from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
 from sklearn_dsgas.estimators.presets import paper_settings
 from sklearn_dsgas.estimators.smiles import SmilesToGraphs
+from sklearn_dsgas.estimators.splitting import LabelledKFold
 
-__all__ = ["DSGASNodeTransformer", "DSGASTransformer", "SmilesToGraphs", "paper_settings"]
+__all__ = [
+    "DSGASClassifier",
+    "DSGASNodeTransformer",
+    "DSGASTransformer",
+    "LabelledKFold",
+    "SmilesToGraphs",
+    "paper_settings",
+]

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -11,23 +12,23 @@ import joblib
 import numpy as np
 import torch
 from sklearn.base import TransformerMixin, clone
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_memory
-from torch import nn
 
 from sklearn_dsgas.estimators.model import Model
-from sklearn_dsgas.graphs import Packed, cut
-from sklearn_dsgas.nn import Readout, Seeded, SuperNetwork
-from sklearn_dsgas.parameters import Interval, Settings, StrOptions, resolve
+from sklearn_dsgas.estimators.module import Embedder
+from sklearn_dsgas.estimators.recipe import Recipe, Trial, typical_samples
+from sklearn_dsgas.estimators.scoring import SCORE_SAMPLES, SCORE_SIZE
+from sklearn_dsgas.graphs import Packed
+from sklearn_dsgas.nn import Readout
+from sklearn_dsgas.parameters import Interval, Settings, StrOptions, draw_seed, resolve
 from sklearn_dsgas.pretext import Pretext
-from sklearn_dsgas.search import DSGAS, SEARCHES
-from sklearn_dsgas.spaces import REACHES, SPACES, Architecture, SearchSpace
-from sklearn_dsgas.training import Checkpoint, Schedule, train
+from sklearn_dsgas.search import DSGAS, SAMPLER, SEARCHES, Trials
+from sklearn_dsgas.spaces import SPACES, Architecture, SearchSpace
+from sklearn_dsgas.training import Checkpoint
 from sklearn_dsgas.version import __version__
 
-CALIBRATION_SIZE = 200_000
-"""Nodes plus edges from which scales and normalisation statistics are measured."""
-
+_AUTO = StrOptions({"auto"})
 _POSITIVE = Interval(Integral, 1, None, closed="left")
 _NOT_IN_RESULT = ("memory", "n_jobs", "verbose")
 
@@ -37,16 +38,16 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
     """Search, then embed. Subclasses say what a sample is, and give the defaults."""
 
     k: int = 4
-    hidden_size: int = 32
-    n_layers: int = 3
+    hidden_size: int | str = "auto"
+    n_layers: int | str = "auto"
     space: str | SearchSpace = "dsgas"
-    search: str | DSGAS | Architecture = "dsgas"
-    pretext: str | Pretext = "subtrees"
+    search: Any = "dsgas"
+    pretext: str | Pretext = "patterns"
     readout: str = "wide"
     features: str = "enriched"
     max_epochs: int | str = "auto"
     batch_size: int = 64
-    learning_rate: float = 2e-3
+    learning_rate: float | str = "auto"
     callbacks: Sequence[Any] | None = None
     device: str | torch.device = "auto"
     cuda_graphs: bool = False
@@ -56,18 +57,19 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
     verbose: int = 0
 
     _model: ClassVar[type[Model]]
+    _defaults: ClassVar[dict[str, Any]]
     _pretexts: ClassVar[Mapping[str, Pretext]]
     _readouts: ClassVar[Mapping[str, type[Readout]]]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "k": [_POSITIVE],
-        "hidden_size": [_POSITIVE],
-        "n_layers": [_POSITIVE],
+        "hidden_size": [_POSITIVE, _AUTO],
+        "n_layers": [_POSITIVE, _AUTO],
         "space": [StrOptions(set(SPACES)), SearchSpace],
-        "search": [StrOptions(set(SEARCHES)), DSGAS, Architecture],
+        "search": [StrOptions(set(SEARCHES)), DSGAS, Trials, Architecture, SAMPLER],
         "features": [StrOptions({"enriched", "raw"})],
-        "max_epochs": [Interval(Integral, 0, None, closed="left"), StrOptions({"auto"})],
+        "max_epochs": [Interval(Integral, 0, None, closed="left"), _AUTO],
         "batch_size": [Interval(Integral, 2, None, closed="left")],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        "learning_rate": [Interval(Real, 0, None, closed="neither"), _AUTO],
         "callbacks": [list, tuple, None],
         "device": [str, torch.device],
         "cuda_graphs": ["boolean"],
@@ -91,11 +93,11 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         """
         self.check()
         graphs, key = self._read(X), None
-        if self.memory is not None or self._resumable():
+        if self.memory is not None or self._checkpoint():
             key = self._key(graphs)
         # Nothing is assigned until all is done, so a failed fit leaves the estimator as it was.
         cached = check_memory(self.memory).cache(_fit, ignore=["estimator", "graphs"])
-        vars(self).update(cached(key, self, graphs))
+        self.__dict__.update(cached(key, self, graphs))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -111,6 +113,27 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
             One block of columns for each factor, in float32.
         """
         return self._apply(X, "rows")
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return how well the embeddings predict facts about the samples, as an R².
+
+        It needs no labels, and is comparable across `k` and the other sizes. The facts are a
+        graph's subtree counts, or a node's own and its neighbours' features.
+
+        Parameters
+        ----------
+        X : collection of n_samples samples
+            Of more than 1,000, an evenly spread part is used.
+        y : ignored
+
+        Returns
+        -------
+        float
+            At most 1; higher is better.
+        """
+        (model, device), samples = self._model_on_device(), self._samples(X)
+        store = self._store(samples[:: -(-len(samples) // SCORE_SAMPLES)], device)
+        return model.score(store.batch(typical_samples(store, 0, SCORE_SIZE)))
 
     def factor_proba(self, X: Any) -> np.ndarray:
         """Return how much each sample belongs to each factor: p(k | G) in Eq. 6-7.
@@ -140,6 +163,16 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         k, width = self.model_.network.k, self.model_.width
         return np.array([f"factor{i}_{j}" for i in range(k) for j in range(width)], dtype=object)
 
+    def to_module(self) -> Embedder:
+        """Return a copy of the fitted network as a ``torch.nn.Module`` that takes PyG batches.
+
+        Returns
+        -------
+        Embedder
+        """
+        check_is_fitted(self)
+        return Embedder(self.encoder_, deepcopy(self.model_))
+
     def set_params(self, **params: Any) -> Self:
         """Set parameters; ``search__temperature`` and its kin work on names as on objects."""
         for name, named in (("search", SEARCHES), ("space", SPACES), ("pretext", self._pretexts)):
@@ -152,7 +185,7 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
     @property
     def mixture_(self) -> dict[str, np.ndarray]:
         """For each slot, the factors' weights on its options, of shape (k, n_options)."""
-        return _mixture(self.model_.network)
+        return {slot: m.numpy(force=True) for slot, m in self.model_.network.mixture().items()}
 
     @property
     def options_(self) -> dict[str, tuple[str, ...]]:
@@ -162,7 +195,8 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
     @property
     def architecture_(self) -> Architecture:
         """Each factor's heaviest option in each slot."""
-        return Architecture.from_mixture(self.options_, self.mixture_)
+        model = self.model_
+        return model.design or Architecture(model.network.heaviest(), model.settings)
 
     @property
     def n_iter_(self) -> int:
@@ -176,6 +210,14 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         return tags
 
     @abstractmethod
+    def _samples(self, X: Any) -> Any:
+        """Return `X` as `Graphs` or `Nodes`."""
+
+    @abstractmethod
+    def _store(self, samples: Any, device: torch.device) -> Any:
+        """Return a store of the given samples, with their features as `fit` learnt them."""
+
+    @abstractmethod
     def _read(self, X: Any) -> Packed:
         """Return the graphs that `fit` learns from."""
 
@@ -186,13 +228,16 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         """Return the fitted encoder, and the store of samples to train on."""
 
     @abstractmethod
-    def _apply(self, X: Any, output: str) -> np.ndarray:
-        """Return what the model's method ``rows`` or ``proba`` gives for each sample."""
+    def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:
+        """Return what the model's method ``rows`` or ``proba`` gives for each sample.
 
-    def _resumable(self) -> bool:
+        With `onto`, each part is multiplied by that matrix, so that wide rows are never all held.
+        """
+
+    def _checkpoint(self) -> Checkpoint | None:
         # skorch takes callbacks alone, and as pairs with a name.
         callbacks = (c[-1] if isinstance(c, tuple | list) else c for c in self.callbacks or ())
-        return any(isinstance(callback, Checkpoint) for callback in callbacks)
+        return next((c for c in callbacks if isinstance(c, Checkpoint)), None)
 
     def _key(self, graphs: Packed) -> str:
         """Return a hash of all that decides the result of a fit."""
@@ -207,56 +252,57 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         device = _training_device(self.device)
         return self.model_ if device.type == "cpu" else deepcopy(self.model_).to(device), device
 
-    def _build(self, layout: dict[str, Any]) -> Model:
-        """Return an untrained model; call it within `Seeded`."""
-        space, readout = resolve(self.space, SPACES), self._readouts[self.readout]
-        reach = ("reach",) if REACHES[0] in layout["widths"] else ()
-        slots = space.slots(self.n_layers, reach + readout.kinds)
-        if isinstance(self.search, Architecture):
-            slots = self.search.narrow(slots, self.k)
-        network = SuperNetwork(slots, self.k, self.hidden_size, layout, readout, space.layers)
-        if isinstance(self.search, Architecture):
-            network.choose(self.search)
-        return self._model(network)
+    def _recipe(self) -> Recipe:
+        named = isinstance(self.search, Architecture) and isinstance(self.space, str)
+        settings = {name: getattr(self, name) for name in self._defaults}
+        return Recipe(
+            model=self._model,
+            readout=self._readouts[self.readout],
+            space=resolve(self.search.space if named else self.space, SPACES),
+            pretext=resolve(self.pretext, self._pretexts),
+            k=self.k,
+            batch_size=self.batch_size,
+            pinned={name: np.array(v).item() for name, v in settings.items() if v != "auto"},
+            defaults=self._defaults,
+        )
 
     def _learn(self, graphs: Packed, key: str | None) -> dict[str, Any]:
         """Return the fitted attributes."""
-        fixed = isinstance(self.search, Architecture)
-        searcher = resolve("none" if fixed else self.search, SEARCHES)
-        pretext, device = resolve(self.pretext, self._pretexts), _training_device(self.device)
-        unseeded_resume = key and self.random_state is None and self._resumable()
-        seed = int(str(key)[:7], 16) if unseeded_resume else _draw_seed(self.random_state)
-        rng, generator = np.random.default_rng(seed), torch.Generator(device)
+        recipe, device = self._recipe(), _training_device(self.device)
+        design = self.search if isinstance(self.search, Architecture) else None
+        search = (
+            Trials(sampler=self.search) if SAMPLER.is_satisfied_by(self.search) else self.search
+        )
+        searcher = resolve("none" if design else search, SEARCHES)
+        if not design and not isinstance(searcher, Trials):
+            recipe.check_mixable()
+        folder = getattr(self._checkpoint(), "folder", None)
+        unseeded_resume = folder is not None and self.random_state is None
+        seed = int(str(key)[:7], 16) if unseeded_resume else draw_seed(self.random_state)
 
-        encoder, store = self._prepare(graphs, rng, device)
-        with Seeded(torch.Generator().manual_seed(seed)):
-            model = self._build(store.layout)
-            head = pretext.make_head(model.network)
-        trained = nn.ModuleDict({"model": model, "head": head}).to(device, torch.float32)
-        network, order = model.network, rng.permutation(len(store))
-        typical = order[: max(cut(store.sizes[order], CALIBRATION_SIZE)[0].stop, 16)]
-
-        network.calibrate(store.batch(typical))
-        history = train(
-            trained,
-            searcher.phases(network, model.router, pretext, head, self.learning_rate, generator),
+        encoder, store = self._prepare(graphs, np.random.default_rng(seed), device)
+        trials: dict[str, list[Any]] = {}
+        if isinstance(searcher, Trials):
+            scorer = searcher.scoring and partial(_score, searcher.scoring, self, encoder, graphs)
+            trial, record = Trial(recipe, store, seed, scorer), (folder, key)
+            design, trials = searcher.run(
+                recipe.designs, trial, seed, self.n_jobs, self.verbose, record
+            )
+            searcher = DSGAS(objective=None)
+        callbacks = deepcopy(self.callbacks)  # They gather state, and parameters must not change.
+        model, history, _ = recipe.train(
             store,
-            Schedule(store.sizes, self.batch_size, self.max_epochs, seed, generator),
-            describe=lambda: {"mixture": {s: m.tolist() for s, m in _mixture(network).items()}},
-            callbacks=deepcopy(
-                self.callbacks
-            ),  # They gather state, and parameters must not change.
+            searcher,
+            design,
+            seed,
+            typical_samples(store, seed),
+            callbacks=callbacks,
             run_key=key,
             static=self.cuda_graphs,
             verbose=self.verbose,
         )
-        if not searcher.routing:
-            model.router.prototypes.data.zero_()  # Equal shares, as in training.
-        network.freeze(store.batch(typical))
-        if not all(tensor.isfinite().all() for tensor in network.buffers()):
-            raise FloatingPointError("The embeddings are not finite. Try a lower learning_rate.")
-        model.finish(store)
-        return {"encoder_": encoder, "model_": model.cpu().eval(), "history_": history}
+        model.finish(store, np.arange(len(store)))
+        return {"encoder_": encoder, "model_": model.cpu(), "history_": history, "trials_": trials}
 
 
 def _fit(key: str | None, estimator: BaseTransformer, graphs: Packed) -> dict[str, Any]:
@@ -265,14 +311,13 @@ def _fit(key: str | None, estimator: BaseTransformer, graphs: Packed) -> dict[st
         return estimator._learn(graphs, key)
 
 
-def _mixture(network: SuperNetwork) -> dict[str, np.ndarray]:
-    return {slot: weights.numpy(force=True) for slot, weights in network.mixture().items()}
-
-
-def _draw_seed(random_state: Any) -> int:
-    # None takes fresh entropy, and so leaves numpy's global state untouched.
-    rng = np.random.RandomState() if random_state is None else check_random_state(random_state)
-    return int(rng.randint(2**31 - 1))
+def _score(
+    scoring: Any, estimator: BaseTransformer, encoder: Any, graphs: Packed, model: Model
+) -> float:
+    """Call a user's scorer on a trial's model."""
+    fitted = copy(estimator)
+    fitted.__dict__.update(encoder_=encoder, model_=model, history_=[], trials_={}, n_jobs=None)
+    return scoring(fitted, estimator._samples(graphs))
 
 
 def _training_device(device: str | torch.device) -> torch.device:

@@ -1,7 +1,7 @@
 """The transformer whose samples are graphs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +10,6 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.estimators.model import GraphModel, Model
-from sklearn_dsgas.estimators.scoring import explained
 from sklearn_dsgas.graphs import (
     Encoder,
     GraphError,
@@ -24,13 +23,11 @@ from sklearn_dsgas.graphs import (
 from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore
 from sklearn_dsgas.parameters import StrOptions
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, Pretext
-from sklearn_dsgas.pretext.subtrees import subtree_counts
 
 AUTO_GRAPHS, AUTO_SIZE = 8192, 3_000_000
 """``max_epochs="auto"`` trains on a random part with at most so many graphs, nodes plus edges."""
 CHUNK_GRAPHS, CHUNK_SIZE = 4096, 500_000
 """`transform` holds at most so many graphs, nodes plus edges at a time."""
-SCORE_GRAPHS = 1000
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -45,22 +42,25 @@ class DSGASTransformer(BaseTransformer):
     ----------
     k : int, default=4
         The number of factors, each with an architecture and a block of output columns.
-    hidden_size : int, default=32
-        The width of one factor's node states.
-    n_layers : int, default=3
-        The number of message-passing layers.
-    space : "dsgas" or SearchSpace, default="dsgas"
-        The operations to choose among.
-    search : {"dsgas", "none", "darts"}, DSGAS or Architecture, default="dsgas"
+    hidden_size : int or "auto", default="auto"
+        The width of one factor's node states. Here and below, ``"auto"`` lets a space or an
+        architecture that has values for it choose; otherwise it is 32.
+    n_layers : int or "auto", default="auto"
+        The number of message-passing layers; otherwise 3.
+    space : {"dsgas", "autognn"} or SearchSpace, default="dsgas"
+        The operations to choose among: the paper's, or `AutoGNNSpace`.
+    search : str, DSGAS, Gumbel, Trials, Optuna sampler or Architecture, default="dsgas"
         ``"none"`` trains the weights and leaves the mixtures at their random start.
-        ``"darts"`` trains the mixtures on the pretext loss, with no routing.
-        An `Architecture` is trained as it is.
-    pretext : {"subtrees", "graphcl"} or Pretext, default="subtrees"
+        ``"darts"`` trains the mixtures on the pretext loss, with no routing, and ``"gumbel"``
+        does so on sampled architectures. ``"random"``, ``"evolution"``, ``"tpe"``,
+        ``"graphnas"`` and ``"agnn"`` search by `Trials`. An `Architecture` is trained as it is.
+    pretext : {"patterns", "graphcl"} or Pretext, default="patterns"
         The label-free task that trains the weights.
     readout : {"wide", "searched"}, default="wide"
-        ``"wide"`` keeps every layer's mean and sum, ``2 * n_layers * hidden_size`` columns a
-        factor, and gives each factor its own input map. ``"searched"`` is the paper's network:
-        one input map, searched pooling and merging, and ``hidden_size`` columns a factor.
+        ``"wide"`` keeps the mean, sum and maximum of the input and of every layer,
+        ``3 * (n_layers + 1) * hidden_size`` columns a factor, and lets each factor choose among
+        the groups of features. ``"searched"`` is the paper's network: one input map, searched
+        pooling and merging, and ``hidden_size`` columns a factor.
     features : {"enriched", "raw"}, default="enriched"
         ``"enriched"`` adds structural features to the nodes' own.
     max_epochs : int or "auto", default="auto"
@@ -68,8 +68,8 @@ class DSGASTransformer(BaseTransformer):
         fixed budget of work, spent on a random part of a large collection.
     batch_size : int, default=64
         The most graphs in a training step. Very large graphs get smaller batches.
-    learning_rate : float, default=0.002
-        Adam's, for the weights.
+    learning_rate : float or "auto", default="auto"
+        Adam's, for the weights; otherwise 0.0005.
     callbacks : list of skorch callbacks, optional
         They can monitor ``train_loss`` and ``search_loss``.
     device : str or torch.device, default="auto"
@@ -81,7 +81,7 @@ class DSGASTransformer(BaseTransformer):
         Caches each search under the graphs' content and the parameters that affect it. With
         ``random_state=None``, the first search is reused.
     n_jobs : int, optional
-        The number of chunks that `transform` works on at once.
+        The number of trials, and of chunks in `transform`, that joblib runs at once.
     random_state : int, RandomState or None, default=None
         An int gives the same model on every run on one CPU setup.
     verbose : int, default=0
@@ -97,6 +97,9 @@ class DSGASTransformer(BaseTransformer):
         The names of the columns of `mixture_`.
     history_ : list of dict
         For each epoch, its losses, its ``mixture`` and its duration ``dur``.
+    trials_ : dict of str to list
+        One row a trial, for ``pandas.DataFrame``: its ``score``, ``rank_score``, ``fit_time``,
+        ``error``, ``architecture`` as JSON, and parameters. Empty without `Trials`.
     n_iter_ : int
         The number of epochs that ran.
 
@@ -106,10 +109,16 @@ class DSGASTransformer(BaseTransformer):
     >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(3, 9)]
     >>> model = DSGASTransformer(k=2, max_epochs=2, random_state=0).fit(graphs)
     >>> model.transform([nx.path_graph(5)]).shape
-    (1, 384)
+    (1, 768)
     """
 
     _model = GraphModel
+    _defaults: ClassVar[dict[str, Any]] = {
+        "hidden_size": 32,
+        "n_layers": 3,
+        "learning_rate": 5e-4,
+        "max_epochs": "auto",
+    }
     _pretexts = GRAPH_PRETEXTS
     _readouts = GRAPH_READOUTS
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -118,28 +127,11 @@ class DSGASTransformer(BaseTransformer):
         "readout": [StrOptions(set(GRAPH_READOUTS))],
     }
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return how well the embeddings predict the graphs' subtree counts, as an R².
+    def _samples(self, X: Any) -> Graphs:
+        return Graphs(X)
 
-        It needs no labels, and is comparable across `k` and other parameters.
-
-        Parameters
-        ----------
-        X : collection of n_graphs graphs
-            Of more than 1,000, an evenly spread part is used.
-        y : ignored
-
-        Returns
-        -------
-        float
-            At most 1; higher is better.
-        """
-        graphs = read(X)
-        graphs = graphs.take(np.arange(0, len(graphs), -(-len(graphs) // SCORE_GRAPHS)))
-        rows = torch.from_numpy(self._apply(Graphs(graphs), "rows"))
-        encoded = replace(self.encoder_, structural=False).transform(graphs)
-        batch = GraphStore(encoded, torch.device("cpu")).batch(np.arange(len(graphs)))
-        return explained(rows, subtree_counts(batch, 3, torch.Generator().manual_seed(0)))
+    def _store(self, samples: Graphs, device: torch.device) -> GraphStore:
+        return GraphStore(self.encoder_.transform(samples.packed), device)
 
     def _read(self, X: Any) -> Packed:
         return read(X)
@@ -154,11 +146,12 @@ class DSGASTransformer(BaseTransformer):
             graphs = graphs.take(np.sort(order[:enough]))
         return encoder, GraphStore(encoder.transform(graphs), device)
 
-    def _apply(self, X: Any, output: str) -> np.ndarray:
+    def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:
         model, device = self._model_on_device()
         jobs = (delayed(_run)(self.encoder_, model, device, output, *c) for c in _chunks(X))
         rows = np.empty((0, 0), np.float32)
         for part in Parallel(self.n_jobs, prefer="threads", return_as="generator")(jobs):
+            part = part if onto is None else part @ onto
             # Growing in place, because joining the parts at the end would double the memory.
             rows.resize((len(rows) + len(part), part.shape[1]), refcheck=False)
             rows[-len(part) :] = part

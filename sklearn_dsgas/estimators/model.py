@@ -1,23 +1,35 @@
 """Everything that a fit learns, and its use on new samples."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from sklearn_dsgas.estimators.scoring import SCORE_SAMPLES, explained
 from sklearn_dsgas.graphs import cut
-from sklearn_dsgas.nn import GraphStore, NodeStore, ReachMap, SuperNetwork, Whitening
+from sklearn_dsgas.nn import Batch, GraphStore, NodeStore, ReachMap, SuperNetwork, Whitening
+from sklearn_dsgas.pretext.counts import subtree_counts
+from sklearn_dsgas.pretext.neighbours import narrowed
 from sklearn_dsgas.search import Router
+from sklearn_dsgas.spaces import Architecture
 
 CPU_PASS, GPU_PASS = 40_000, 2_000_000
 """Nodes plus edges in one forward pass: on a CPU, what stays in its cache."""
 
 
 class Model(nn.Module):
-    """The network with its router.
+    """The network with its router. Called on a `Batch`, it returns rows with gradients.
+
+    Parameters
+    ----------
+    network : SuperNetwork
+    design : Architecture or None
+        The architecture that the network was narrowed to.
+    settings : dict
+        The estimator's settings that the space has values for, as they were chosen.
 
     Attributes
     ----------
@@ -25,76 +37,124 @@ class Model(nn.Module):
         The number of output columns of one factor.
     """
 
-    def __init__(self, network: SuperNetwork) -> None:
+    AUTO_STEPS = 150
+    """The steps that ``max_epochs="auto"`` aims for."""
+
+    def __init__(
+        self, network: SuperNetwork, design: Architecture | None, settings: dict[str, Any]
+    ) -> None:
         super().__init__()
         self.network, self.width = network, network.readout.width
+        self.design, self.settings = design, settings
         self.router = Router(network.k, self.width, sum(map(len, network.slots.values())))
 
-    def finish(self, store: Any) -> None:
-        """Learn what is left to learn from the samples once the network is frozen."""
+    def finish(self, store: Any, index: np.ndarray) -> None:
+        """Learn what is left to learn from some samples, once the network is frozen."""
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any]:
+        """Return the mixtures, for an epoch's record."""
+        return {"mixture": {slot: m.tolist() for slot, m in self.network.mixture().items()}}
+
+    @torch.no_grad()
+    def score(self, batch: Batch) -> float:
+        """Return how well the rows explain label-free facts about the batch's samples."""
+        targets = self._facts(batch, torch.Generator(batch.graph.device).manual_seed(0))
+        rows, targets = (x[batch.samples][:SCORE_SAMPLES] for x in (self(batch), targets))
+        return explained(rows.cpu(), targets.cpu())
+
+    def _facts(self, batch: Batch, generator: torch.Generator) -> Tensor:
+        raise NotImplementedError
 
 
 class GraphModel(Model):
     """Embeds graphs."""
 
-    def __init__(self, network: SuperNetwork) -> None:
-        super().__init__(network)
+    def __init__(self, network: SuperNetwork, *design: Any) -> None:
+        super().__init__(network, *design)
         self.whitening = Whitening(network.k, self.width)
 
-    def finish(self, store: GraphStore) -> None:
+    def forward(self, batch: Batch) -> Tensor:
+        """Return rows of shape (n_graphs, k * width)."""
+        return self.whitening(self.network(batch))
+
+    def finish(self, store: GraphStore, index: np.ndarray) -> None:
         """Learn the scaling of the output."""
-        self.whitening.fit(self._embed(store))
+        self.whitening.fit(self._embed(store, index))
 
     def rows(self, store: GraphStore) -> Tensor:
         """Return the output, of shape (n_graphs, k * width)."""
-        return self.whitening(self._embed(store))
+        return self.whitening(self._embed(store, np.arange(len(store))))
 
     @torch.no_grad()
     def proba(self, store: GraphStore) -> Tensor:
         """Return p(k | G), of shape (n_graphs, k)."""
-        return self.router(self._embed(store), self.network.mixture())
+        return self.router(self._embed(store, np.arange(len(store))), self.network.mixture())
 
     @torch.no_grad()
-    def _embed(self, store: GraphStore) -> Tensor:
-        mixture, index = self.network.mixture(), np.arange(len(store))
-        runs = cut(store.sizes, CPU_PASS if store.device.type == "cpu" else GPU_PASS)
+    def _embed(self, store: GraphStore, index: np.ndarray) -> Tensor:
+        mixture = self.network.mixture()
+        runs = cut(store.sizes[index], CPU_PASS if store.device.type == "cpu" else GPU_PASS)
         return torch.cat([self.network(store.batch(index[run]), mixture) for run in runs], dim=1)
+
+    def _facts(self, batch: Batch, generator: torch.Generator) -> Tensor:
+        return subtree_counts(batch, 3, generator)
 
 
 class NodeModel(Model):
     """Embeds nodes exactly: layer by layer over the whole graph, a block at a time."""
 
+    AUTO_STEPS = 40
     LEARNT = 0.5
     """The length of a factor's learnt columns, beside 1 for its smoothed features."""
 
-    def __init__(self, network: SuperNetwork) -> None:
-        super().__init__(network)
-        self.wide = isinstance(network.input, ReachMap) and not network.readout.shared_input
+    trust: Tensor
+
+    def __init__(self, network: SuperNetwork, *design: Any) -> None:
+        super().__init__(network, *design)
+        self.wide = isinstance(network.input, ReachMap) and "input" in network.slots
         self.width += network.layout["widths"]["own"] if self.wide else 0
+        self.register_buffer("trust", torch.ones(()))
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Return rows of shape (n_nodes, k * width)."""
+        return self._output(batch, self.network(batch))
+
+    def finish(self, store: NodeStore, index: np.ndarray) -> None:
+        """Weigh the learnt columns, which come from the edges, as the edges deserve."""
+        self.trust.fill_(store.encoded.trust)
 
     @torch.no_grad()
-    def rows(self, store: NodeStore, trust: float) -> Iterator[Tensor]:
+    def rows(self, store: NodeStore) -> Iterator[Tensor]:
         """Yield the output, in parts of shape (n_block_nodes, k * width)."""
-        network, mixture = self.network, self.network.mixture()
-        for block, z in self._embed(store):
-            z = F.normalize(z, dim=-1, eps=1e-2)
-            if self.wide:
-                z = torch.cat([network.input.mix(block, mixture), self.LEARNT * trust * z], dim=-1)
-            yield z.transpose(0, 1).flatten(1)
+        yield from (self._output(block, z) for block, z in self._embed(store))
 
     @torch.no_grad()
-    def proba(self, store: NodeStore, trust: float) -> Iterator[Tensor]:
+    def proba(self, store: NodeStore) -> Iterator[Tensor]:
         """Yield p(k | node), in parts of shape (n_block_nodes, k)."""
-        for _, z in self._embed(store):
-            yield self.router(z, self.network.mixture())
+        yield from (self.router(z, self.network.mixture()) for _, z in self._embed(store))
 
-    def _embed(self, store: NodeStore) -> Iterator[tuple[Any, Tensor]]:
+    def _output(self, batch: Batch, z: Tensor) -> Tensor:
+        z = F.normalize(z, dim=-1, eps=1e-2)
+        if self.wide:
+            smoothed = cast(ReachMap, self.network.input).mix(batch, self.network.mixture())
+            z = torch.cat([smoothed, self.LEARNT * self.trust * z], dim=-1)
+        return z.transpose(0, 1).flatten(1)
+
+    def _embed(self, store: NodeStore) -> Iterator[tuple[Batch, Tensor]]:
         network, mixture = self.network, self.network.mixture()
-        h = torch.cat([network.input(block, mixture) for block in store.blocks()], dim=1)
-        for slot in network.layers:
-            out = h.new_empty(network.k, *h.shape[1:])
+        states = [torch.cat([network.start(block, mixture) for block in store.blocks()], dim=1)]
+        for stage in network.stages:
+            x = states[-1].new_empty(network.k, *states[-1].shape[1:])
             for block in store.blocks():
-                out[:, block.rows] = network.step(slot, h, block, mixture)
-            h = out
+                x[:, block.rows] = stage.convolve(states[-1], block, mixture)
+            states = states if stage.has_skips else []
+            states.append(stage.activate(x, states, store.without_edges(), mixture))
+            del x
         for block in store.blocks():
-            yield block, network.standardise(network.readout([h[:, block.rows]], block, mixture))
+            yield block, network.end([states[-1][:, block.rows]], block, mixture)
+
+    def _facts(self, batch: Batch, generator: torch.Generator) -> Tensor:
+        own = narrowed(next(iter(batch.inputs.values())), generator)
+        around = batch.adjacency.multiply(batch.weight, own)
+        return torch.cat([F.normalize(x[0], dim=-1) for x in (own, around)], dim=-1)

@@ -8,13 +8,15 @@ import torch
 
 from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.estimators.model import NodeModel
-from sklearn_dsgas.graphs import Encoder, NodeEncoder, Packed, as_nodes
+from sklearn_dsgas.graphs import Encoder, NodeEncoder, Nodes, Packed, as_nodes
 from sklearn_dsgas.nn import NODE_READOUTS, NodeStore
 from sklearn_dsgas.parameters import Options, StrOptions
 from sklearn_dsgas.pretext import NODE_PRETEXTS, Pretext
 
-AUTO_ROOTS = 2**16
+AUTO_ROOTS = 40_960
 """``max_epochs="auto"`` starts its walks from at most so many nodes."""
+SAMPLE_WALKS = 8
+"""The walks that gather the surroundings of a node that is scored or labelled."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -28,10 +30,8 @@ class DSGASNodeTransformer(BaseTransformer):
     Parameters
     ----------
     k : int, default=3
-    hidden_size : int, default=64
-    n_layers : int, default=2
-    space, search
-        As in `DSGASTransformer`.
+    hidden_size, n_layers, learning_rate, space, search
+        As in `DSGASTransformer`, with 64, 2 and 0.005 where nothing else gives a value.
     pretext : {"neighbours", "lagraph"} or Pretext, default="neighbours"
         The label-free task that trains the weights.
     readout : {"wide", "searched"}, default="wide"
@@ -46,17 +46,16 @@ class DSGASNodeTransformer(BaseTransformer):
     batch_size : int, default=1024
         A step trains on the subgraph that short random walks from so many nodes visit: the
         whole graph, if it has no more nodes.
-    learning_rate : float, default=0.005
     callbacks, device, memory, random_state, verbose
         As in `DSGASTransformer`. All slices of one graph share an entry in `memory`.
     n_jobs : int, optional
-        Not used: one graph is embedded on torch's threads.
+        The number of trials that joblib runs at once.
     cuda_graphs : False
         Sampled subgraphs have no static shapes to replay.
 
     Attributes
     ----------
-    architecture_, mixture_, options_, history_, n_iter_
+    architecture_, mixture_, options_, history_, trials_, n_iter_
         As in `DSGASTransformer`.
 
     Examples
@@ -68,13 +67,16 @@ class DSGASNodeTransformer(BaseTransformer):
     """
 
     k: int = 3
-    hidden_size: int = 64
-    n_layers: int = 2
     pretext: str | Pretext = "neighbours"
     batch_size: int = 1024
-    learning_rate: float = 5e-3
 
     _model = NodeModel
+    _defaults: ClassVar[dict[str, Any]] = {
+        "hidden_size": 64,
+        "n_layers": 2,
+        "learning_rate": 5e-3,
+        "max_epochs": "auto",
+    }
     _pretexts = NODE_PRETEXTS
     _readouts = NODE_READOUTS
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -83,6 +85,13 @@ class DSGASNodeTransformer(BaseTransformer):
         "readout": [StrOptions(set(NODE_READOUTS))],
         "cuda_graphs": [Options(bool, {False})],
     }
+
+    def _samples(self, X: Any) -> Nodes:
+        return as_nodes(X)
+
+    def _store(self, samples: Nodes, device: torch.device) -> NodeStore:
+        encoded = self.encoder_.transform(samples.whole)
+        return NodeStore(encoded, device, samples.positions, SAMPLE_WALKS)
 
     def _read(self, X: Any) -> Packed:
         return as_nodes(X).whole
@@ -96,16 +105,16 @@ class DSGASNodeTransformer(BaseTransformer):
         roots = roots[:AUTO_ROOTS] if self.max_epochs == "auto" else roots
         return encoder, NodeStore(encoder.transform(graphs), device, roots)
 
-    def _apply(self, X: Any, output: str) -> np.ndarray:
+    def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:
         (model, device), nodes = self._model_on_device(), as_nodes(X)
         store = NodeStore(self.encoder_.transform(nodes.whole), device)
         order = np.argsort(nodes.positions, kind="stable")
         wanted, start = nodes.positions[order], 0
-        rows = np.empty(
-            (len(nodes), model.network.k * (model.width if output == "rows" else 1)), "f4"
-        )
-        for part in getattr(model, output)(store, getattr(self.encoder_, "trust", 1.0)):
+        rows = None
+        for part in getattr(model, output)(store):
             inside = slice(*np.searchsorted(wanted, [start, start + len(part)]))
-            rows[order[inside]] = part.numpy(force=True)[wanted[inside] - start]
-            start += len(part)
-        return rows
+            found = part.numpy(force=True)[wanted[inside] - start]
+            found = found if onto is None else found @ onto
+            rows = np.empty((len(nodes), found.shape[1]), np.float32) if rows is None else rows
+            rows[order[inside]], start = found, start + len(part)
+        return np.asarray(rows)

@@ -10,13 +10,19 @@ _ABLATIONS: dict[str | None, dict[str, Any]] = {
     "routing": {"objective": "pretext", "routing": False},
     "factors": {"objective": "pretext", "routing": False},
 }
+_LEVELS: dict[str, dict[str, Any]] = {
+    "graphs": {"k": 4, "hidden_size": 32, "n_layers": 3, "pretext": "graphcl", "batch_size": 128},
+    "nodes": {"k": 3, "hidden_size": 128, "n_layers": 2, "pretext": "lagraph", "batch_size": 4096},
+}
 
 
-def paper_settings(without: str | None = None) -> dict[str, Any]:
+def paper_settings(level: str = "graphs", *, without: str | None = None) -> dict[str, Any]:
     """Return the parameters that reproduce the paper (appendix D).
 
     Parameters
     ----------
+    level : {"graphs", "nodes"}, default="graphs"
+        For `DSGASTransformer` or for `DSGASNodeTransformer`.
     without : {"contrast", "routing", "factors"}, optional
         One of the paper's ablations (section 4.2), each of which includes those before it:
         search on the pretext loss; also weigh the factors equally; also use one factor.
@@ -31,17 +37,16 @@ def paper_settings(without: str | None = None) -> dict[str, Any]:
     >>> DSGASTransformer(**paper_settings(without="factors")).k
     1
     """
-    if without not in _ABLATIONS:
-        raise ValueError(f"without must be one of {list(_ABLATIONS)}, got {without!r}.")
+    for name, value, known in (("level", level, _LEVELS), ("without", without, _ABLATIONS)):
+        if value not in known:
+            raise ValueError(f"{name} must be one of {list(known)}, got {value!r}.")
+    search = DSGAS(decorrelation=0.0, batch_share=1.0, learning_rate=0.03, **_ABLATIONS[without])
     return {
-        "k": 1 if without == "factors" else 4,
-        "hidden_size": 32,
-        "n_layers": 3,
-        "search": DSGAS(decorrelation=0.0, batch_share=1.0, **_ABLATIONS[without]),
-        "pretext": "graphcl",
+        **_LEVELS[level],
+        **({"k": 1} if without == "factors" else {}),
+        "search": search,
         "readout": "searched",
         "features": "raw",
         "max_epochs": 20,
-        "batch_size": 128,
         "learning_rate": 1e-3,
     }

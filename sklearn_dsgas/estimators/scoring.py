@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 
 RIDGE = 0.3
+SCORE_SAMPLES, SCORE_SIZE = 1000, 1_000_000
+"""A score is taken on at most so many samples, nodes plus edges."""
 
 
 def explained(rows: Tensor, targets: Tensor) -> float:

@@ -10,7 +10,7 @@ from sklearn.utils._set_output import _get_output_config
 from sklearn_dsgas.graphs import Graphs
 
 
-class SmilesToGraphs(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class SmilesToGraphs(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn a column of SMILES or RDKit molecules into `Graphs`, as `Graphs.from_smiles` does.
 
     Examples

@@ -1,7 +1,6 @@
 """The paper's protocol for graph classification (appendix C.1), and a stricter one."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,35 +12,12 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 from sklearn.utils import _safe_indexing
 
+from sklearn_dsgas.evaluation.scores import Scores, seeded
+
 C_GRID = (0.001, 0.01, 0.1, 1, 10, 100, 1000)
 """The values of C that GraphCL (You et al. 2020) chooses among."""
 
 Split = tuple[np.ndarray, np.ndarray]
-
-
-@dataclass(frozen=True)
-class Scores:
-    """The accuracies of one method on one data set.
-
-    Attributes
-    ----------
-    folds : ndarray of shape (n_seeds, n_folds)
-    """
-
-    folds: np.ndarray
-
-    @property
-    def mean(self) -> float:
-        """The mean over seeds and folds."""
-        return float(self.folds.mean())
-
-    @property
-    def std(self) -> float:
-        """The standard deviation of the seeds' means."""
-        return float(self.folds.mean(axis=1).std())
-
-    def __str__(self) -> str:
-        return f"{100 * self.mean:.1f} ± {100 * self.std:.1f}"
 
 
 def evaluate_graphs(
@@ -89,12 +65,6 @@ def evaluate_graphs(
             np.concatenate([svm_accuracies(m.transform(X), y, [s], Cs) for m, s in pairs])
         )
     return Scores(np.array(scores))
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """Return a clone in which every ``random_state`` is `seed`."""
-    names = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
-    return clone(estimator).set_params(**dict.fromkeys(names, seed))
 
 
 def folds(y: ArrayLike, seed: int, n_folds: int = 10) -> list[Split]:

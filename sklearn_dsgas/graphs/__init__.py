@@ -4,8 +4,8 @@ from sklearn_dsgas.graphs.collection import Graphs
 from sklearn_dsgas.graphs.columns import Columns, Matrix
 from sklearn_dsgas.graphs.encoding import Encoded, Encoder
 from sklearn_dsgas.graphs.errors import GraphError, check_limit, starting_at
-from sklearn_dsgas.graphs.formats import read, read_chunks
-from sklearn_dsgas.graphs.nodes import Nodes, as_nodes
+from sklearn_dsgas.graphs.formats import is_graph, read, read_chunks
+from sklearn_dsgas.graphs.nodes import Nodes, are_nodes, as_nodes
 from sklearn_dsgas.graphs.packed import Packed, cut, offsets, spans
 from sklearn_dsgas.graphs.packing import pack
 from sklearn_dsgas.graphs.propagation import NodeEncoder
@@ -20,9 +20,11 @@ __all__ = [
     "NodeEncoder",
     "Nodes",
     "Packed",
+    "are_nodes",
     "as_nodes",
     "check_limit",
     "cut",
+    "is_graph",
     "offsets",
     "pack",
     "read",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from sklearn_dsgas.graphs.columns import Matrix
+from sklearn_dsgas.graphs.columns import Matrix, hstack
 from sklearn_dsgas.graphs.packed import Packed
 from sklearn_dsgas.graphs.scaling import MAX_MAGNITUDE, ColumnScaler
 from sklearn_dsgas.graphs.structure import structural_features
@@ -23,12 +23,15 @@ class Encoded(NamedTuple):
     weights : ndarray of shape (n_edges,)
         Scaled edge weights.
     edge_inputs : matrix of shape (n_edges, width) or None
+    trust : float
+        See `NodeEncoder`.
     """
 
     graphs: Packed
     inputs: dict[str, Matrix]
     weights: np.ndarray
     edge_inputs: Matrix | None
+    trust: float = 1.0
 
     @property
     def layout(self) -> dict[str, Any]:
@@ -75,11 +78,11 @@ class Encoder:
         if self.edges.width:
             # A gate on messages is one number, so nodes also get their edges' features whole.
             target = graphs.global_edges()[1]
-            share = np.bincount(target)[target] ** -0.5
+            share = np.bincount(target).astype(np.float32)[target] ** -0.5
             incoming = sparse.csr_array((share, (target, np.arange(n_edges))), (n_nodes, n_edges))
-            inputs["edges"] = incoming @ edge_inputs
+            inputs["attributes"] = hstack([inputs["attributes"], incoming @ edge_inputs])
         if self.structural:
-            inputs["structure"] = structural_features(graphs)
+            inputs |= structural_features(graphs)
         inputs = {name: x for name, x in inputs.items() if x.shape[1]}
         return Encoded(
             graphs,

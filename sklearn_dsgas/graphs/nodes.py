@@ -155,6 +155,15 @@ class Nodes:
         return f"Nodes({len(self):,} of {nodes:,} nodes, {edges:,} directed edges)"
 
 
+def are_nodes(X: Any) -> bool:
+    """Tell nodes, a container of their rows, or one graph from a collection of graphs."""
+    if isinstance(X, Nodes) or is_graph(X):
+        return True
+    listed = isinstance(X, list | tuple) or hasattr(X, "dtype") or hasattr(X, "dtypes")
+    rows = np.asarray(X).flat if getattr(X, "ndim", 1) == 2 else X
+    return listed and isinstance(next(iter(rows), None), Nodes)
+
+
 def as_nodes(X: Any) -> Nodes:
     """Return `X` as `Nodes`: it is that already, a container of their rows, or a bare graph."""
     if isinstance(X, Nodes):

@@ -7,15 +7,17 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
-from sklearn_dsgas.graphs.columns import Matrix
+from sklearn_dsgas.graphs.columns import Matrix, hstack
 from sklearn_dsgas.graphs.encoding import Encoded, Encoder
 from sklearn_dsgas.graphs.packed import Packed
 
-RANK = 256
-"""Wider features are reduced to so many principal directions."""
+RANK = 255
+"""Wider features are reduced to so many principal directions; the degree adds one column."""
 HOPS = 10
 """The far reach averages over 0 to so many hops."""
 
+_TRUST_RANK = 32
+_DEGREE_WEIGHT = 0.15
 _FIT_ROWS = 50_000
 _FIT_COLUMNS = 2**16
 
@@ -31,7 +33,7 @@ class NodeEncoder:
     columns : ndarray of shape (n_used,)
         The feature columns that are read.
     basis : ndarray of shape (n_used, rank)
-    centre : ndarray of shape (rank,)
+    centre : ndarray of shape (rank + 1,)
     trust : float
         From 0 to 1: how much more alike neighbours were in `fit` than other nodes.
     """
@@ -46,58 +48,62 @@ class NodeEncoder:
     def fit(cls, graph: Packed, rng: np.random.Generator) -> Self:
         """Learn the reduction and the trust in edges."""
         encoder = Encoder.fit(graph, structural=not graph.node_columns.width)
-        x, n = _features(encoder.transform(graph)), graph.node_ptr[-1]
-        sample = x[np.sort(rng.permutation(n)[:_FIT_ROWS])]
+        x, seed = _features(encoder.transform(graph)), int(rng.integers(2**31))
+        sample = x[np.sort(rng.permutation(x.shape[0])[:_FIT_ROWS])]
         counts = np.asarray((sample != 0).sum(axis=0))
         columns = np.sort(np.argsort(-counts, kind="stable")[:_FIT_COLUMNS])
+        sample, trust = sample[:, columns], 1.0
+        if not encoder.structural:  # Otherwise edges are all that there is.
+            leading = _read(x, columns) @ _axes(sample, _TRUST_RANK, seed)
+            trust = _trust(leading, min(len(columns), RANK), graph.edges, rng)
         rarity = np.ones(len(columns), np.float32)
-        if sparse.issparse(x):  # As with words, a rare feature says more.
+        if sparse.issparse(x):  # A rare word says more, once neighbours average out its noise.
             rarity += np.log((1 + sample.shape[0]) / (1 + counts[columns]))
-            rarity **= IDF
-        sample = sample[:, columns] * rarity
-        axes = np.eye(len(columns), dtype=np.float32)
-        if len(columns) > RANK or sparse.issparse(x):
-            seed = int(rng.integers(2**31))
-            axes = randomized_svd(_evened(sample), RANK, n_iter=2, random_state=seed)[2].T
-        basis = np.ascontiguousarray(rarity[:, None] * axes, np.float32)
-        self = cls(encoder, columns, basis, np.zeros(basis.shape[1], np.float32), 1.0)
-        own = self._reduced(x)
-        self = replace(self, centre=own.mean(0))
-        if encoder.structural:
-            return self  # Edges are all that there is.
-        return replace(self, trust=_trust(own - self.centre, graph.edges, rng))
+            rarity **= trust / 2
+        basis = rarity[:, None] * _axes(sample * rarity, RANK, seed)
+        basis = np.ascontiguousarray(basis / (row_norms(sample @ basis).mean() + 1e-9), np.float32)
+        self = cls(encoder, columns, basis, np.zeros(basis.shape[1] + 1, np.float32), trust)
+        return replace(self, centre=self._own(x, graph).mean(0))
 
     def transform(self, graph: Packed) -> Encoded:
         """Return the graph with the groups ``own``, ``near`` and ``far``."""
         encoded = self.encoder.transform(graph)
-        own = self._reduced(_features(encoded))
-        own -= self.centre
+        own = self._own(_features(encoded), graph)
         smooth = _smoother(graph, encoded.weights)
         near = smooth @ own
         far, hop = own + near, near
         for _ in range(HOPS - 1):
             hop = smooth @ hop
             far += hop
-        inputs = {"own": own, "near": near, "far": far}
-        for x in inputs.values():
-            x /= row_norms(x)[:, None] + 1e-6
         for x in (near, far):
-            x *= self.trust
+            x *= self.trust / (row_norms(x)[:, None] + 1e-6)
             x += (1 - self.trust) * own
-        if "edges" in encoded.inputs:
-            inputs["edges"] = encoded.inputs["edges"]
-        return encoded._replace(inputs=inputs)
+        return encoded._replace(inputs={"own": own, "near": near, "far": far}, trust=self.trust)
 
-    def _reduced(self, x: Matrix) -> np.ndarray:
-        x = x if len(self.columns) == x.shape[1] else x[:, self.columns]
-        return _evened(x @ self.basis)
+    def _own(self, x: Matrix, graph: Packed) -> np.ndarray:
+        reduced = _read(x, self.columns) @ self.basis
+        # Half way to unit length: how much a node has is informative too.
+        reduced /= np.sqrt(row_norms(reduced)[:, None] + 1e-6)
+        degree = np.bincount(graph.global_edges()[1], minlength=len(reduced))
+        own = np.hstack([reduced, _DEGREE_WEIGHT * np.log1p(degree[:, None], dtype=np.float32)])
+        own -= self.centre
+        return own
 
 
-IDF = 0.5
+def _read(x: Matrix, columns: np.ndarray) -> Matrix:
+    return x if len(columns) == x.shape[1] else x[:, columns]
+
+
+def _axes(x: Matrix, rank: int, seed: int) -> np.ndarray:
+    """Return the principal directions of the evened rows, of shape (width, at most rank)."""
+    if x.shape[1] <= rank:
+        return np.eye(x.shape[1], dtype=np.float32)
+    return randomized_svd(_evened(x), rank, n_iter=2, random_state=seed)[2].T
 
 
 def _features(encoded: Encoded) -> Matrix:
-    return encoded.inputs["structure" if "structure" in encoded.inputs else "attributes"]
+    groups = list(encoded.inputs.values())
+    return groups[0] if len(groups) == 1 else hstack(groups)
 
 
 def _evened(x: Matrix) -> Matrix:
@@ -108,17 +114,20 @@ def _evened(x: Matrix) -> Matrix:
 def _smoother(graph: Packed, weights: np.ndarray) -> sparse.csr_array:
     """Return GCN's normalised adjacency, with direction set aside."""
     n = graph.node_ptr[-1]
-    adjacency = sparse.csr_array((weights.astype(np.float32), tuple(graph.edges)), (n, n))
+    adjacency = sparse.csr_array((weights.astype(np.float32), tuple(graph.global_edges())), (n, n))
     looped = adjacency.maximum(adjacency.T) + sparse.eye_array(n, dtype=np.float32, format="csr")
     scale = looped.sum(axis=1) ** -0.5
     looped.data *= scale[looped.indices] * scale.repeat(np.diff(looped.indptr))
     return looped
 
 
-def _trust(x: np.ndarray, edges: np.ndarray, rng: np.random.Generator) -> float:
+def _trust(x: np.ndarray, width: int, edges: np.ndarray, rng: np.random.Generator) -> float:
     edges = edges[:, edges[0] != edges[1]]
     if not edges.size:
         return 1.0
+    x = _evened(x)
+    x = _evened(x - x.mean(axis=0))
     source, target = edges[:, rng.integers(edges.shape[1], size=_FIT_ROWS)]
-    first, second = _evened(x[source, :32]), _evened(x[target, :32])
-    return float(np.interp((first * second).sum(1).mean(), [0.1, 0.25], [0.15, 1]))
+    # Unlike neighbours may still be informative, if there are enough nodes to find that out.
+    least = np.interp(np.log(len(x) / width), np.log([4, 30]), [0.15, 0.6])
+    return float(np.interp((x[source] * x[target]).sum(1).mean(), [0.1, 0.25], [least, 1]))

@@ -14,16 +14,15 @@ MAX_EXACT_NODES = 8192
 _DEGREE_KNOTS = np.log1p([1, 2, 3, 4, 6, 10, 20])
 
 
-def structural_features(graphs: Packed) -> np.ndarray:
+def structural_features(graphs: Packed) -> dict[str, np.ndarray]:
     """Describe each node's place in its graph, whatever the nodes' numbering.
-
-    The columns are, mostly as logarithms: the degree, also in soft bins; in-degree against
-    out-degree; triangles and clustering; the size of the component; the number of nodes
-    within 2 to `RADIUS` hops; and how many of the walks of 2 and 3 hops close a ring.
 
     Returns
     -------
-    ndarray of shape (n_nodes, n_features)
+    dict of str to ndarray of shape (n_nodes, width)
+        Mostly logarithms. ``local``: the degree, also in soft bins; in-degree against
+        out-degree; triangles and clustering; how many walks of 2 and 3 hops close a ring.
+        ``range``: the number of nodes within 2 to `RADIUS` hops, and in the component.
     """
     n = graphs.node_ptr[-1]
     source, target = graphs.global_edges()
@@ -42,17 +41,16 @@ def structural_features(graphs: Packed) -> np.ndarray:
         balls[:, nodes], triangles[nodes] = _count_exactly(closed, ptr, nodes)
 
     log_degree = np.log1p(degree)
-    columns = [
+    local = [
         log_degree,
         *(np.interp(log_degree, _DEGREE_KNOTS, knot) for knot in np.eye(len(_DEGREE_KNOTS))),
         np.log((in_degree + 1) / (out_degree + 1)),
         np.log1p(triangles),
         2 * triangles / np.maximum(degree * (degree - 1), 1),
-        np.log(component_size),
-        *np.log(balls),
         *np.log1p(trees[:2] - balls[:2]),
     ]
-    return np.array(columns, np.float32).T
+    groups = {"local": local, "range": np.log([*balls, component_size])}
+    return {name: np.array(columns, np.float32).T for name, columns in groups.items()}
 
 
 def _tree_sizes(closed: sparse.csr_array, degree: np.ndarray) -> np.ndarray:

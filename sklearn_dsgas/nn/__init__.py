@@ -2,10 +2,11 @@
 
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.embedding import ReachMap
-from sklearn_dsgas.nn.features import project
+from sklearn_dsgas.nn.features import Features, project, sketch
+from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.network import SuperNetwork
 from sklearn_dsgas.nn.node_store import NodeStore
-from sklearn_dsgas.nn.readout import GRAPH_READOUTS, NODE_READOUTS, Mixture, Readout
+from sklearn_dsgas.nn.readout import GRAPH_READOUTS, NODE_READOUTS, Readout
 from sklearn_dsgas.nn.seeding import Seeded
 from sklearn_dsgas.nn.store import GraphStore, Shape
 from sklearn_dsgas.nn.whitening import Whitening
@@ -14,6 +15,7 @@ __all__ = [
     "GRAPH_READOUTS",
     "NODE_READOUTS",
     "Batch",
+    "Features",
     "GraphStore",
     "Mixture",
     "NodeStore",
@@ -24,4 +26,5 @@ __all__ = [
     "SuperNetwork",
     "Whitening",
     "project",
+    "sketch",
 ]

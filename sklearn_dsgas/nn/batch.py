@@ -37,6 +37,12 @@ class Batch:
     visible : Tensor of shape (n_nodes,) or None
         Zero for a node whose features are masked, else one.
     n_graphs : int
+    index : Tensor of shape (n_samples,) or None
+        The samples' positions in their store.
+    samples : Tensor of shape (n_samples,) or slice
+        Which of the network's embeddings are those samples'; the rest are their surroundings.
+    generator : torch.Generator or None
+        What dropout draws from; None outside training.
     rows : slice
         Which of the states given to a layer are this batch's nodes; see `Block`.
     """
@@ -51,6 +57,9 @@ class Batch:
     present: Tensor
     n_graphs: int
     visible: Tensor | None = None
+    index: Tensor | None = None
+    samples: Tensor | slice = field(default_factory=lambda: slice(None))
+    generator: torch.Generator | None = None
     rows: slice = field(default_factory=lambda: slice(None))
 
     @property
@@ -102,7 +111,7 @@ class Batch:
         return self.membership.row_sum(self.present)
 
     def slots(self, k: int) -> Tensor:
-        """Number the graphs across `k` streams, to shape (k, n_nodes).
+        """Return each node's graph, counted across `k` streams, in shape (k, n_nodes).
 
         Each stream has ``n_graphs + 1`` slots; the last takes the absent nodes.
         """
@@ -129,6 +138,7 @@ class Batch:
             graph=both(self.graph, self.n_graphs),
             present=both(self.present),
             n_graphs=2 * self.n_graphs,
+            generator=self.generator,
         )
 
     def masked(self, nodes: Tensor, edges: Tensor, features: Tensor) -> Self:

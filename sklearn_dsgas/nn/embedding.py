@@ -4,66 +4,84 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.features import Features, project
-from sklearn_dsgas.nn.readout import Mixture
+from sklearn_dsgas.nn.features import project
+from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.scales import Scales
-from sklearn_dsgas.spaces import REACHES
 
 
 class InputMap(nn.Module):
-    """A linear map of each group of features; the groups start centred and equally strong.
+    """A linear map of each group of features, mixed by the slot ``"input"`` or else equally.
 
     Parameters
     ----------
     widths : dict of str to int
-        The number of columns of each group.
+        The number of columns of each group that is used.
     n_streams : int
-        The number of factors if each has its own map, else 1.
+        The number of factors if each has its own maps, else 1.
     d : int
         The width of a state.
     """
 
+    LEAD = 3.0
+    """The logit by which a factor's own group starts ahead of the others."""
+
     def __init__(self, widths: dict[str, int], n_streams: int, d: int) -> None:
         super().__init__()
-        self.maps = nn.ParameterDict(
-            {
-                name: nn.Parameter(torch.randn(n_streams, w, d) / d**0.5)
-                for name, w in widths.items()
-            }
-        )
+        self.names = list(widths)
+        shapes = {name: (n_streams, width, d) for name, width in widths.items()}
+        self.maps = nn.ParameterDict([(n, torch.randn(s) / d**0.5) for n, s in shapes.items()])
         self.bias = nn.Parameter(torch.zeros(n_streams, 1, d))
         self.scales = Scales(len(widths))
 
+    def first_logits(self, k: int) -> Tensor:
+        """Start the first factor on all groups, and each next one on a group of its own."""
+        n_groups = len(self.names)
+        return self.LEAD * F.one_hot(torch.arange(k) % (n_groups + 1), n_groups + 1)[:, 1:]
+
+    def shares(self, mixture: Mixture) -> Tensor:
+        """Return each group's part of the states' variance, of shape (n_streams, n_groups)."""
+        if "input" in mixture:
+            return mixture["input"]
+        return self.bias.new_full((1, len(self.names)), 1 / len(self.names))
+
     def forward(self, batch: Batch, mixture: Mixture) -> Tensor:
         """Return states of shape (n_streams, n_nodes, d); a masked node gets the mean one."""
-        inputs = self._inputs(batch, mixture)
-        groups = [(inputs[name], weight) for name, weight in self.maps.items()]
-        self.scales.measure(project(x, weight) for x, weight in groups)
-        scales = self.scales.values / len(groups) ** 0.5
-        h, *others = (project(x, w * s) for (x, w), s in zip(groups, scales, strict=True))
+        groups, gains = self._groups(batch, mixture)
+        pairs = list(zip(groups, self.maps.values(), strict=True))
+        self.scales.measure(project(x, weight) for x, weight in pairs)
+        gains = (gains * self.scales.values).T[..., None, None]
+        h, *others = (project(x, w * gain) for (x, w), gain in zip(pairs, gains, strict=True))
         h = sum(others, h)
         if self.scales.measuring:
             self.bias.copy_(-h.mean(1, keepdim=True))
         h = h + self.bias
         return h if batch.visible is None else h * batch.visible[:, None]
 
-    def _inputs(self, batch: Batch, mixture: Mixture) -> dict[str, Features]:
-        return batch.inputs
+    def _groups(self, batch: Batch, mixture: Mixture) -> tuple[list[Any], Tensor]:
+        return [batch.inputs[name] for name in self.names], self.shares(mixture).clamp(
+            min=1e-12
+        ).sqrt()
 
 
 class ReachMap(InputMap):
-    """An `InputMap` in which each factor first mixes the node features of different reach."""
+    """For groups that are the same features at several reaches: one map of their mixture."""
 
-    def __init__(self, widths: dict[str, int], k: int, d: int, reaches: tuple[str, ...]) -> None:
-        super().__init__({name: w for name, w in widths.items() if name not in REACHES[1:]}, k, d)
-        self.reaches = reaches
+    def __init__(self, widths: dict[str, int], n_streams: int, d: int) -> None:
+        super().__init__({"mixed": max(widths.values())}, n_streams, d)
+        self.names = list(widths)
+
+    def first_logits(self, k: int) -> Tensor:
+        """Deal the reaches out to the factors in turn, from the farthest."""
+        n = len(self.names)
+        return 2.0 * F.one_hot((-1 - torch.arange(k)) % n, n) + torch.linspace(0, 1, n)
 
     def mix(self, batch: Batch, mixture: Mixture) -> Tensor:
         """Return the mixed features, of shape (k, n_nodes, rank)."""
-        reaches: list[Any] = [batch.inputs[name] for name in self.reaches]
-        return torch.tensordot(mixture["reach"], torch.stack(reaches), dims=1)
+        reaches: list[Any] = [batch.inputs[name] for name in self.names]
+        return torch.tensordot(self.shares(mixture), torch.stack(reaches), dims=1)
 
-    def _inputs(self, batch: Batch, mixture: Mixture) -> dict[str, Features]:
-        return batch.inputs | {REACHES[0]: self.mix(batch, mixture)}
+    def _groups(self, batch: Batch, mixture: Mixture) -> tuple[list[Any], Tensor]:
+        return [self.mix(batch, mixture)], self.bias.new_ones(1, 1)

@@ -1,4 +1,4 @@
-"""Feature matrices on the device, dense or sparse behind the same three functions."""
+"""Feature matrices on the device, dense or sparse behind the same functions."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -52,3 +52,9 @@ def project(x: Features, weight: Tensor) -> Tensor:
         return torch.bmm(x.expand(len(weight), -1, -1), weight)
     row = torch.repeat_interleave(x.ptr.diff(), output_size=len(x.column))
     return Pattern(row, x.column, (len(x.ptr) - 1, x.width)).multiply(x.values, weight)
+
+
+def sketch(x: Features, n_planes: int, generator: torch.Generator) -> Tensor:
+    """Project on random directions, to shape (1, n_rows, n_planes)."""
+    like, width = (x, x.shape[1]) if isinstance(x, Tensor) else (x.values, x.width)
+    return project(x, like.new_empty(1, width, n_planes).normal_(generator=generator))

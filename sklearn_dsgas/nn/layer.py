@@ -1,15 +1,74 @@
 """The disentangled super-network layer (Eq. 3-4)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 
 import torch
 from torch import Tensor, nn
 
-from sklearn_dsgas.nn.aggregation import Messages, Term
+from sklearn_dsgas.nn.aggregation import AGGREGATIONS, Messages, Term, UserLayer
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.features import project
 from sklearn_dsgas.nn.linear import linear
+from sklearn_dsgas.nn.mixing import Mixture, by_name
 from sklearn_dsgas.nn.scales import Scales
+from sklearn_dsgas.spaces import Slots
+
+UserLayers = Mapping[str, Callable[[int, int], nn.Module]]
+"""As `SearchSpace.layers`."""
+
+
+class Stage(nn.Module):
+    """One layer of the paper's network: a `MixedLayer`, a normalisation and ReLU.
+
+    Its two halves are apart so that a large graph can pass messages a block at a time.
+
+    Attributes
+    ----------
+    has_skips : bool
+        Whether `activate` reads the earlier states.
+    """
+
+    has_skips = False
+
+    def __init__(
+        self,
+        depth: int,
+        slots: Slots,
+        norm: nn.Module,
+        d: int,
+        edge_width: int,
+        user_layers: UserLayers,
+    ) -> None:
+        super().__init__()
+
+        def make(name: str) -> nn.Module:
+            own = user_layers.get(name)
+            return UserLayer(own(d, d)) if own else AGGREGATIONS[name](d)
+
+        self.slot, self.norm = f"aggregation_{depth}", norm
+        self.layer = MixedLayer(by_name(slots[self.slot], make), edge_width)
+
+    def convolve(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
+        """Pass messages from states of shape (k, n_senders, d), to shape (k, n_nodes, d)."""
+        return self.layer(h, batch, mixture[self.slot])
+
+    def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+        """Finish what `convolve` returned, given all earlier states; it reads no edges."""
+        return self.norm(x, batch.present).relu_()
+
+
+class EdgeGate(nn.Module):
+    """Learns from each edge's features how much of its message passes."""
+
+    def __init__(self, edge_width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(1, edge_width, 1) * 0.5) if edge_width else None
+
+    def forward(self, batch: Batch) -> Tensor | None:
+        """Return gates from 0 to 2, of shape (n_edges,), or None without edge features."""
+        if self.weight is None or batch.edge_inputs is None:
+            return None
+        return 2 * (project(batch.edge_inputs, self.weight).flatten() * (1 - batch.loop)).sigmoid()
 
 
 class MixedLayer(nn.Module):
@@ -19,17 +78,17 @@ class MixedLayer(nn.Module):
 
     Parameters
     ----------
-    operations : sequence of Module
+    operations : ModuleDict
         Each takes `Messages` and returns a list of `Term`.
     edge_width : int, default=0
-        The number of edge features, from which the layer learns a gate on each message.
+        The number of edge features.
     """
 
-    def __init__(self, operations: Sequence[nn.Module], edge_width: int = 0) -> None:
+    def __init__(self, operations: nn.ModuleDict, edge_width: int = 0) -> None:
         super().__init__()
-        self.operations = nn.ModuleList(operations)
+        self.operations = operations
         self.scales = Scales(len(operations))
-        self.gate = nn.Parameter(torch.randn(1, edge_width, 1) * 0.5) if edge_width else None
+        self.gate = EdgeGate(edge_width)
 
     def forward(self, h: Tensor, batch: Batch, alpha: Tensor) -> Tensor:
         """Apply the mixtures.
@@ -44,7 +103,8 @@ class MixedLayer(nn.Module):
         -------
         Tensor of shape (k, n_nodes, d)
         """
-        terms = self._terms(h, batch)
+        messages = Messages(h, batch, self.gate(batch))
+        terms = [operation(messages) for operation in self.operations.values()]
         self.scales.measure(map(_output, terms))
         alpha = alpha * self.scales.values
         if len(h) < len(alpha):
@@ -52,22 +112,14 @@ class MixedLayer(nn.Module):
             outputs = torch.cat([_output(own) for own in terms])
             return (alpha @ outputs.flatten(1)).view(-1, *outputs.shape[1:])
 
-        inputs, weights, biases = {}, {}, []
+        weights: dict[int, Tensor] = {}
+        inputs, biases = {}, []
         for share, own in zip(alpha.T[..., None, None], terms, strict=True):
             for x, weight, bias in own:
                 key, folded = id(x), share * weight
                 inputs[key], weights[key] = x, weights[key] + folded if key in weights else folded
                 biases += [] if bias is None else [share * bias]
         return linear([*inputs.values()], [*weights.values()], sum(biases, h.new_zeros(1)))
-
-    def _terms(self, h: Tensor, batch: Batch) -> list[list[Term]]:
-        gate = None
-        if self.gate is not None and batch.edge_inputs is not None:
-            gate = (
-                2 * (project(batch.edge_inputs, self.gate).flatten() * (1 - batch.loop)).sigmoid()
-            )
-        messages = Messages(h, batch, gate)
-        return [operation(messages) for operation in self.operations]
 
 
 def _output(terms: list[Term]) -> Tensor:

@@ -1,19 +1,22 @@
 """The disentangled super-network (section 3.1)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from sklearn_dsgas.nn.aggregation import AGGREGATIONS, UserLayer
+from sklearn_dsgas.nn.autognn import DenseLayers, SurveyStage
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.embedding import InputMap, ReachMap
-from sklearn_dsgas.nn.layer import MixedLayer
+from sklearn_dsgas.nn.layer import Stage, UserLayers
+from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.norm import FactorNorm
-from sklearn_dsgas.nn.readout import Mixture, Readout
+from sklearn_dsgas.nn.readout import Readout
 from sklearn_dsgas.nn.scales import Scales
-from sklearn_dsgas.spaces import Architecture, Slots
+from sklearn_dsgas.spaces import Slots
 
 
 class SuperNetwork(nn.Module):
@@ -44,33 +47,30 @@ class SuperNetwork(nn.Module):
         d: int,
         layout: dict[str, Any],
         readout: type[Readout],
-        user_layers: Mapping[str, Callable[[int, int], nn.Module]] | None = None,
+        user_layers: UserLayers | None = None,
     ) -> None:
         super().__init__()
         self.slots, self.k, self.layout = slots, k, layout
+        self._draw: Mixture | None = None
 
-        def operation(name: str) -> nn.Module:
-            if user_layers and name in user_layers:
-                return UserLayer(user_layers[name](d, d))
-            return AGGREGATIONS[name](d)
+        def stage(depth: int) -> nn.Module:
+            common = d, layout["edge_width"], user_layers or {}
+            if f"propagation_{depth}" in slots:
+                return SurveyStage(depth, slots, k, *common)
+            return Stage(depth, slots, readout.norm(k, d), *common)
 
         # Logits near zero would make the factors copies of each other, and keep them so.
         self.logits = nn.ParameterDict([(s, torch.randn(k, len(o))) for s, o in slots.items()])
-        self.input: InputMap
-        if "reach" in slots:
-            self.input = ReachMap(layout["widths"], k, d, slots["reach"])
-            self.logits["reach"] = _spread_out(k, len(slots["reach"]))
-        else:
-            self.input = InputMap(layout["widths"], 1 if readout.shared_input else k, d)
-        self.layers = nn.ModuleDict(
-            {
-                slot: MixedLayer([operation(name) for name in options], layout["edge_width"])
-                for slot, options in slots.items()
-                if slot.startswith("aggregation")
-            }
+        input_map = ReachMap if "far" in layout["widths"] else InputMap
+        self.input = input_map(layout["widths"], k if "input" in readout.kinds else 1, d)
+        if "input" in slots:
+            self.logits["input"] = self.input.first_logits(k)
+        n_layers = sum(slot.startswith("aggregation") for slot in slots)
+        self.stages: Any = nn.ModuleList(map(stage, range(1, n_layers + 1)))
+        self.dense = nn.ModuleDict(
+            {s: DenseLayers(s, slots[s], d) for s in ("pre_layers", "post_layers") if s in slots}
         )
-        self.norms = nn.ModuleDict({slot: readout.norm(k, d) for slot in self.layers})
-        self.readout = readout(slots, len(self.layers), d)
+        self.readout = readout(slots, n_layers, d)
         self.standardise = FactorNorm(k, self.readout.width, affine=False, eps=1e-3)
 
     def forward(
@@ -95,30 +95,55 @@ class SuperNetwork(nn.Module):
             Standardised over the samples.
         """
         mixture = mixture or self.mixture()
-        states = [self.input(batch, mixture)]
-        for slot in self.layers:
-            h = self.step(slot, states[-1], batch, mixture)
+        states = [self.start(batch, mixture)]
+        for stage in self.stages:
+            h = stage.activate(stage.convolve(states[-1], batch, mixture), states, batch, mixture)
             states.append(dropout(h) if dropout else h)
-        return self.standardise(self.readout(states, batch, mixture))
+        return self.end(states, batch, mixture)
 
-    def step(self, slot: str, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
-        """Apply one layer, its normalisation and ReLU to states of shape (k, n_nodes, d)."""
-        return self.norms[slot](self.layers[slot](h, batch, mixture[slot]), batch.present).relu_()
+    def start(self, batch: Batch, mixture: Mixture) -> Tensor:
+        """Return the first states, of shape (k, n_nodes, d), or (1, n_nodes, d) if shared."""
+        h = self.input(batch, mixture)
+        return self.dense["pre_layers"](h, mixture) if self.dense else h
+
+    def end(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+        """Return the embeddings, of shape (k, n_samples, width), from all layers' states."""
+        last = self.dense["post_layers"](states[-1], mixture) if self.dense else states[-1]
+        return self.standardise(self.readout([*states[:-1], last], batch, mixture))
 
     def mixture(self, temperature: Tensor | float = 1.0) -> Mixture:
         """Return the softmax of the logits (Eq. 4; Eq. 13 with a temperature)."""
-        return {slot: (logits / temperature).softmax(1) for slot, logits in self.logits.items()}
+        return self._draw or {s: (x / temperature).softmax(1) for s, x in self.logits.items()}
+
+    @contextmanager
+    def sampled(self, temperature: float, generator: torch.Generator) -> Iterator[None]:
+        """Make `mixture` one draw of options, with Gumbel-softmax's gradient (Jang et al. 2017)."""
+        self._draw = self.mixture()
+        for slot in (slot for slot in self.slots if slot != "input"):
+            logits = self.logits[slot]
+            noise = torch.empty_like(logits).exponential_(generator=generator).log()
+            soft = ((logits - noise) / temperature).softmax(1)
+            self._draw[slot] = F.one_hot(soft.argmax(1), soft.shape[1]) + soft - soft.detach()
+        try:
+            yield
+        finally:
+            self._draw = None
+
+    def heaviest(self) -> dict[str, list[str]]:
+        """Return each factor's heaviest option in each slot."""
+        return {s: [self.slots[s][i] for i in x.argmax(1).tolist()] for s, x in self.logits.items()}
 
     def weights(self) -> dict[str, nn.Parameter]:
         """Return all parameters but the logits, by name."""
         return {name: p for name, p in self.named_parameters() if not name.startswith("logits.")}
 
     @torch.no_grad()
-    def choose(self, architecture: Architecture) -> None:
-        """Make the mixtures one-hot."""
-        for slot, options in self.slots.items():
-            chosen = [[o == choice for o in options] for choice in architecture.choices[slot]]
-            self.logits[slot].copy_(torch.tensor(chosen).float().log())
+    def choose(self, choices: Mapping[str, Sequence[str]], lead: float = torch.inf) -> None:
+        """Put each factor's choices `lead` above its other logits; by default, make it one-hot."""
+        for slot in choices.keys() & self.slots.keys():
+            for logits, choice in zip(self.logits[slot], choices[slot], strict=False):
+                logits.fill_(-lead if choice in self.slots[slot] else 0)
+                logits[[option == choice for option in self.slots[slot]]] = 0
 
     @torch.no_grad()
     def calibrate(self, batch: Batch) -> None:
@@ -135,9 +160,3 @@ class SuperNetwork(nn.Module):
         """Fix the normalisation statistics at those of a batch; once, after training."""
         self.train()(batch)
         self.eval()
-
-
-def _spread_out(k: int, n_options: int) -> Tensor:
-    """Return logits that deal the options out to the factors in turn, from the last."""
-    turn = (-1 - torch.arange(k)) % n_options
-    return 2.0 * nn.functional.one_hot(turn, n_options) + torch.linspace(0, 1, n_options)

@@ -55,6 +55,8 @@ class NodeStore:
     device : torch.device
     roots : ndarray, optional
         The nodes that training starts walks from; by default all.
+    n_walks : int, default=1
+        The walks from each root.
     dtype : torch.dtype, default=torch.float32
 
     Attributes
@@ -68,23 +70,24 @@ class NodeStore:
         encoded: Encoded,
         device: torch.device,
         roots: np.ndarray | None = None,
+        n_walks: int = 1,
         dtype: torch.dtype = torch.float32,
     ) -> None:
         self.encoded, self.device, self.dtype = encoded, device, dtype
-        self.layout = encoded.layout
+        self.layout, self.n_walks = encoded.layout, n_walks
         self.n_nodes = int(encoded.graphs.node_ptr[-1])
         self.roots = np.arange(self.n_nodes) if roots is None else roots
-        self.sizes = np.full(len(self.roots), 16 * (WALK_STEPS + 1))
-        self._source, target = encoded.graphs.edges
-        self._ptr = offsets(np.bincount(target, minlength=self.n_nodes))
-        self._degree = np.bincount(target, encoded.weights, minlength=self.n_nodes)
+        self.sizes = np.full(len(self.roots), 16 * (n_walks * WALK_STEPS + 1))
+        self._source, self._target = encoded.graphs.global_edges()
+        self._ptr = offsets(np.bincount(self._target, minlength=self.n_nodes))
+        self._degree = np.bincount(self._target, encoded.weights, minlength=self.n_nodes)
 
     def __len__(self) -> int:
         return len(self.roots)
 
     def batch(self, index: np.ndarray) -> Batch:
         """Return the subgraph round the roots at the given positions, which also seed it."""
-        rng, walk = np.random.default_rng(index[:8]), [self.roots[index]]
+        rng, walk = np.random.default_rng(index[:8]), [self.roots[index].repeat(self.n_walks)]
         for _ in range(WALK_STEPS):
             going = walk[-1][self._ptr[walk[-1] + 1] > self._ptr[walk[-1]]]
             walk.append(self._source[rng.integers(self._ptr[going], self._ptr[going + 1])])
@@ -97,17 +100,28 @@ class NodeStore:
         # The edges that remain stand in for those left out, so that sums keep their size.
         weights = self.encoded.weights[edges]
         weights = weights * self._degree[nodes][target] / np.bincount(target, weights)[target]
-        return Batch(**self._fields(nodes, np.arange(len(nodes)), edges, source, target, weights))
+        return Batch(
+            **self._fields(nodes, np.arange(len(nodes)), edges, source, target, weights),
+            index=self._put(index, torch.long),
+            samples=self._put(local[self.roots[index]], torch.long),
+        )
 
-    def blocks(self) -> Iterator[Block]:
-        """Yield the whole graph, a run of nodes at a time."""
+    def blocks(self, n_blocks: int = MAX_BLOCKS) -> Iterator[Block]:
+        """Yield the whole graph, a run of nodes at a time, in about `n_blocks` runs at most."""
         sizes, degrees = np.diff(self._ptr) + 1, self._put(self._degree)
-        for rows in cut(sizes, max(BLOCK_SIZE, sizes.sum() // MAX_BLOCKS)):
+        for rows in cut(sizes, max(BLOCK_SIZE, sizes.sum() // n_blocks)):
             edges = np.arange(self._ptr[rows.start], self._ptr[rows.stop])
-            source, target = self.encoded.graphs.edges[:, edges]
+            source, target = self._source[edges], self._target[edges]
             loops, weights = np.arange(rows.start, rows.stop), self.encoded.weights[edges]
             fields = self._fields(rows, loops, edges, source, target - rows.start, weights)
             yield Block(**fields, rows=rows, degrees=degrees)
+
+    def without_edges(self) -> Batch:
+        """Return all nodes, with neither features nor edges: enough to normalise them."""
+        no_ends, no_values = self._put(np.empty(0), torch.long), self._put(np.empty(0))
+        present = self._put(np.ones(self.n_nodes))
+        graph = torch.zeros_like(present, dtype=torch.long)
+        return Batch({}, no_ends, no_ends, no_values, no_values, None, graph, present, n_graphs=1)
 
     def _fields(
         self,

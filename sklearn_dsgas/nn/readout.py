@@ -1,18 +1,17 @@
 """From the node states of all layers to one embedding for each factor and sample."""
 
+from functools import partial
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.mixing import Mixture, by_name
 from sklearn_dsgas.nn.norm import FactorNorm, RowNorm
 from sklearn_dsgas.nn.pooling import Pooled, make_pooling
 from sklearn_dsgas.nn.scales import Scales
 from sklearn_dsgas.spaces import Slots
-
-Mixture = dict[str, Tensor]
-"""For each slot, the factors' weights on its options, of shape (k, n_options)."""
 
 
 class Readout(nn.Module):
@@ -24,16 +23,14 @@ class Readout(nn.Module):
     Attributes
     ----------
     kinds : tuple of str
-        The kinds of slot that a network with this readout has.
-    shared_input : bool
-        Whether all factors start from one state, and so differ in architecture alone.
+        The kinds of slot that this readout adds to the layers' own. Without ``"input"``, all
+        factors start from one state, and so differ in their operations alone.
     norm : type of Module
         The normalisation after each layer (appendix D.2).
     width : int
     """
 
-    kinds: ClassVar[tuple[str, ...]] = ("aggregation",)
-    shared_input: ClassVar[bool] = False
+    kinds: ClassVar[tuple[str, ...]] = ("input",)
     norm: ClassVar[type[FactorNorm | RowNorm]] = FactorNorm
     width: int
 
@@ -44,15 +41,14 @@ class Readout(nn.Module):
 class SearchedReadout(Readout):
     """The paper's: a mixture of poolings after each layer, then a mixture of mergings."""
 
-    kinds = ("aggregation", "pooling", "merging")
-    shared_input = True
+    kinds = ("pooling", "merging")
 
     def __init__(self, slots: Slots, n_layers: int, d: int) -> None:
         super().__init__(slots, n_layers, d)
         self.width, self.mergings = d, slots["merging"]
         self.poolings = nn.ModuleDict(
             {
-                slot: nn.ModuleList(make_pooling(name, d) for name in options)
+                slot: by_name(options, partial(make_pooling, d=d))
                 for slot, options in slots.items()
                 if slot.startswith("pooling")
             }
@@ -72,11 +68,11 @@ class SearchedReadout(Readout):
     def _merge(self, name: str, layers: Tensor) -> Tensor:
         if self.concat and name == "concat":
             return self.concat(layers.flatten(2))
-        return {"max": torch.amax, "sum": torch.sum, "mean": torch.mean}[name](layers, 2)
+        return getattr(layers, "amax" if name == "max" else name)(2)
 
 
 class WideReadout(Readout):
-    """The square roots of every layer's mean and sum over the nodes, side by side.
+    """The square roots of the mean, sum and maximum over the nodes, of the input and each layer.
 
     The root keeps frequent patterns and large graphs from drowning the rest.
     """
@@ -86,13 +82,14 @@ class WideReadout(Readout):
 
     def __init__(self, slots: Slots, n_layers: int, d: int) -> None:
         super().__init__(slots, n_layers, d)
-        self.width = 2 * n_layers * d
+        self.width = 3 * (n_layers + 1) * d
 
     def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
-        """Return embeddings of shape (k, n_graphs, 2 * n_layers * d)."""
-        layers = [Pooled(h, batch) for h in states[1:]]
-        pooled = [part for nodes in layers for part in (nodes.mean, nodes.sum)]
-        return (torch.cat(pooled, dim=-1) + self.FLOOR).sqrt()
+        """Return embeddings of shape (k, n_graphs, 3 * (n_layers + 1) * d)."""
+        layers = [Pooled(h, batch) for h in (states[0].relu(), *states[1:])]
+        pooled = [part for nodes in layers for part in (nodes.mean, nodes.sum, nodes.max)]
+        z = torch.cat(pooled, dim=-1)
+        return ((z.abs() + self.FLOOR).sqrt() - self.FLOOR**0.5).copysign(z.detach())
 
 
 class LastLayer(Readout):
@@ -112,7 +109,7 @@ class LastLayer(Readout):
 class SharedLastLayer(LastLayer):
     """The paper's network for nodes."""
 
-    shared_input = True
+    kinds = ()
 
 
 NODE_READOUTS: dict[str, type[Readout]] = {"wide": LastLayer, "searched": SharedLastLayer}

@@ -66,7 +66,7 @@ class Pattern:
     def diagonal(self, k: int) -> tuple[Tensor, Tensor]:
         """Return the CSR offsets and columns of `k` copies along a diagonal."""
         if k not in self._diagonals:
-            (n_rows, n_columns), n_entries = self.shape, len(self.row)
+            n_columns, n_entries = self.shape[1], len(self.row)
             small = k * max(n_entries, n_columns) < 2**31
             copy = torch.arange(k, device=self.row.device)[:, None]
             ends = self.row_sum(torch.ones_like(self.row)).cumsum(0)

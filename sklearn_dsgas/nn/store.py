@@ -105,6 +105,7 @@ class GraphStore:
             graph=graph,
             present=present.to(self._weight.dtype),
             n_graphs=shape.n_graphs,
+            index=index,
         )
 
 

@@ -4,9 +4,9 @@ from sklearn_dsgas.pretext.base import Pretext
 from sklearn_dsgas.pretext.graphcl import GraphCL
 from sklearn_dsgas.pretext.lagraph import LaGraph
 from sklearn_dsgas.pretext.neighbours import Neighbours
-from sklearn_dsgas.pretext.subtrees import Subtrees
+from sklearn_dsgas.pretext.patterns import Patterns
 
-GRAPH_PRETEXTS: dict[str, Pretext] = {"subtrees": Subtrees(), "graphcl": GraphCL()}
+GRAPH_PRETEXTS: dict[str, Pretext] = {"patterns": Patterns(), "graphcl": GraphCL()}
 NODE_PRETEXTS: dict[str, Pretext] = {"neighbours": Neighbours(), "lagraph": LaGraph()}
 
 __all__ = [
@@ -15,6 +15,6 @@ __all__ = [
     "GraphCL",
     "LaGraph",
     "Neighbours",
+    "Patterns",
     "Pretext",
-    "Subtrees",
 ]

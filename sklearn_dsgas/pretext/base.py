@@ -15,6 +15,9 @@ class Pretext(Settings, ABC):
     Subclass it, and pass an instance as ``pretext``, to train on a task of your own.
     """
 
+    DECORRELATION = 0.0
+    """The weight of the penalty on redundant factors that suits this task; see `DSGAS`."""
+
     def make_head(self, network: SuperNetwork) -> nn.Module:
         """Build the layers that only the task needs; they are trained, then discarded."""
         return nn.Identity()

@@ -29,6 +29,8 @@ class GraphCL(Pretext):
         Divides the cosine similarities.
     """
 
+    DECORRELATION = 0.3
+
     views: Sequence[str] = VIEWS
     ratio: float = 0.1
     temperature: float = 0.2
@@ -54,7 +56,8 @@ class GraphCL(Pretext):
     ) -> tuple[Tensor, Tensor]:
         """Run the task; see `Pretext.losses`."""
         z = network(draw_view(batch.twice(), self.views, self.ratio, generator))
-        return z[:, : batch.n_graphs], info_nce(*head(z).chunk(2, dim=1), self.temperature)
+        first, second = head(z).chunk(2, dim=1)
+        return z[:, : batch.n_graphs], info_nce(first, second, self.temperature)
 
 
 def info_nce(first: Tensor, second: Tensor, temperature: float) -> Tensor:

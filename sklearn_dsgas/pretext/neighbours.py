@@ -1,34 +1,44 @@
-"""Agree with the neighbours, in as many independent directions as there are columns."""
+"""Rank other nodes as the smoothed features do: the default task for nodes."""
 
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from sklearn_dsgas.nn import Batch, SuperNetwork
+from sklearn_dsgas.nn import Batch, Features, SuperNetwork, sketch
 from sklearn_dsgas.parameters import Interval
 from sklearn_dsgas.pretext.base import Pretext
+
+_SKETCH_WIDTH = 256
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Neighbours(Pretext):
-    """Bring each node's embedding close to the mean of its neighbours'.
+    r"""Predict which of some random anchor nodes have surroundings most like a node's own.
 
-    This is the loss of CCA-SSG (Zhang et al. 2021) with the neighbours as the second view,
-    so it takes one pass.
+    With the embeddings :math:`z` and the smoothed features :math:`f` at unit length, the loss
+    is the cross-entropy of :math:`\mathrm{softmax}_a(z \cdot z_a / T)` against
+    :math:`\mathrm{softmax}_a(f \cdot f_a / T_f)`. The target is the sharper of the two, so
+    nodes draw together into clusters. The task needs no views, and takes one pass.
 
     Parameters
     ----------
-    decorrelation : float, default=1.0
-        The weight of the squared correlations between a factor's columns.
+    temperature, target_temperature : float, default=0.5, 0.1
+        :math:`T` and :math:`T_f`.
+    n_anchors : int, default=512
     """
 
-    decorrelation: float = 0.1
+    temperature: float = 0.5
+    target_temperature: float = 0.1
+    n_anchors: int = 512
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "decorrelation": [Interval(Real, 0, None, closed="neither")],
+        "temperature": [Interval(Real, 0, None, closed="neither")],
+        "target_temperature": [Interval(Real, 0, None, closed="neither")],
+        "n_anchors": [Interval(Integral, 2, None, closed="left")],
     }
 
     def losses(
@@ -36,6 +46,20 @@ class Neighbours(Pretext):
     ) -> tuple[Tensor, Tensor]:
         """Run the task; see `Pretext.losses`."""
         z = network(batch)
-        around = batch.adjacency.multiply(batch.weight, z) * batch.inverse_degree
-        correlations = (z.mT @ z / z.shape[1]).triu(1).square().sum((1, 2)) * 2 / z.shape[2]
-        return z, self.decorrelation * correlations - (z * around).mean(-1).T
+        anchors = torch.randperm(batch.n_nodes, generator=generator, device=z.device)
+
+        def similarity(x: Tensor, temperature: float) -> Tensor:
+            x = F.normalize(x, dim=-1, eps=1e-3)
+            return x @ (x[:, anchors[: self.n_anchors]].mT / temperature)
+
+        farthest = narrowed([*batch.inputs.values()][-1], generator)
+        smoothed = batch.adjacency.multiply(batch.symmetric_weight, farthest)
+        target = similarity(smoothed, self.target_temperature).softmax(-1)
+        return z, -(similarity(z, self.temperature).log_softmax(-1) * target).sum(-1).T
+
+
+def narrowed(x: Features, generator: torch.Generator) -> Tensor:
+    """Return centred, dense features of shape (1, n_nodes, width); wide ones are sketched."""
+    if isinstance(x, Tensor) and x.shape[1] <= _SKETCH_WIDTH:
+        return (x - x.mean(0))[None]
+    return narrowed(sketch(x, _SKETCH_WIDTH, generator)[0], generator)

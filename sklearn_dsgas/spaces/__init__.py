@@ -1,6 +1,9 @@
 """Slots and their options, as plain data."""
 
 from sklearn_dsgas.spaces.architecture import Architecture
-from sklearn_dsgas.spaces.space import REACHES, SPACES, SearchSpace, Slots
+from sklearn_dsgas.spaces.autognn import AutoGNNSpace
+from sklearn_dsgas.spaces.space import SearchSpace, Slots
 
-__all__ = ["REACHES", "SPACES", "Architecture", "SearchSpace", "Slots"]
+SPACES = {"dsgas": SearchSpace(), "autognn": AutoGNNSpace()}
+
+__all__ = ["SPACES", "Architecture", "AutoGNNSpace", "SearchSpace", "Slots"]

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
 from sklearn_dsgas.spaces.space import Slots
+
+SETTINGS = ("hidden_size", "n_layers", "learning_rate", "max_epochs")
+"""The parameters of an estimator that a space or an architecture can supply."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,11 @@ class Architecture:
     Parameters
     ----------
     choices : dict of str to sequence of str
-        For each slot, the options of the k factors.
+        For each slot, the options of the k factors. The slot ``"input"`` may be left out, and
+        a factor whose choice of features the graphs lack sees all that they have.
+    settings : dict, optional
+        Values for the estimator's ``hidden_size``, ``n_layers``, ``learning_rate`` and
+        ``max_epochs``, used where those are ``"auto"``.
 
     Examples
     --------
@@ -28,48 +33,58 @@ class Architecture:
     """
 
     choices: Mapping[str, Sequence[str]]
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         rows = self.choices.values()
         if any(isinstance(row, str) for row in rows) or len(set(map(len, rows))) != 1:
             raise ValueError(f"Each slot needs a list of one option a factor, got {self.choices}.")
-        object.__setattr__(self, "choices", {s: tuple(row) for s, row in self.choices.items()})
+        if not self.settings.keys() <= set(SETTINGS):
+            raise ValueError(f"The settings must be among {SETTINGS}, got {self.settings}.")
+        choices = {slot: tuple(map(str, row)) for slot, row in self.choices.items()}
+        object.__setattr__(self, "choices", choices)
 
     @property
     def k(self) -> int:
         """The number of factors."""
         return len(next(iter(self.choices.values())))
 
-    @classmethod
-    def from_mixture(cls, slots: Slots, mixture: Mapping[str, np.ndarray]) -> Self:
-        """Take the heaviest option of mixtures of shape (k, n_options)."""
-        return cls({s: [options[i] for i in mixture[s].argmax(1)] for s, options in slots.items()})
+    @property
+    def n_layers(self) -> int:
+        """The number of message-passing layers."""
+        return sum(slot.startswith("aggregation") for slot in self.choices)
+
+    @property
+    def space(self) -> str:
+        """The name of the space whose slots these are."""
+        return "autognn" if "propagation_1" in self.choices else "dsgas"
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         """Read what `to_json` wrote."""
-        return cls(json.loads(text))
+        return cls(**json.loads(text))
 
     def to_json(self) -> str:
-        """Return the choices as JSON."""
-        return json.dumps(self.choices)
+        """Return the choices and the settings as JSON."""
+        return json.dumps(asdict(self))
 
     def narrow(self, slots: Slots, k: int) -> Slots:
         """Return the slots with only the options that some factor uses."""
-        if self.k != k or self.choices.keys() != slots.keys():
+        # The network is built for all groups of features, whichever are chosen.
+        choices = {slot: chosen for slot, chosen in self.choices.items() if slot != "input"}
+        if self.k != k or choices.keys() != slots.keys() - {"input"}:
             raise ValueError(
                 f"The architecture has {self.k} factors and the slots {list(self.choices)}, but "
-                f"k, n_layers and readout give {k} factors and the slots {list(slots)}."
+                f"k, n_layers, space and readout give {k} factors and the slots {list(slots)}."
             )
-        for slot, chosen in self.choices.items():
+        for slot, chosen in choices.items():
             if unknown := sorted(set(chosen) - set(slots[slot])):
                 raise ValueError(f"The space has no {unknown} for {slot}, only {slots[slot]}.")
-        return {
-            s: tuple(o for o in options if o in self.choices[s]) for s, options in slots.items()
-        }
+        return slots | {s: tuple(o for o in slots[s] if o in row) for s, row in choices.items()}
 
     def __str__(self) -> str:
         rows = [("", *(f"factor {i}" for i in range(self.k)))]
         rows += [(slot, *chosen) for slot, chosen in self.choices.items()]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([*lines, *(f"{name} = {value}" for name, value in self.settings.items())])

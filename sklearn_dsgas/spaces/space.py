@@ -7,12 +7,11 @@ from typing import Any, ClassVar, TypeAlias
 from sklearn_dsgas.parameters import Settings, check_names
 
 Slots: TypeAlias = dict[str, tuple[str, ...]]
-"""The options of each place in the network where there is a choice."""
+"""The options of each place in the network where each factor has a choice."""
 
 AGGREGATIONS = ("gcn", "gat", "gin", "graphconv", "sage", "mlp")
 POOLINGS = ("sort", "attention", "max", "mean", "sum")
 MERGINGS = ("max", "concat", "sum", "mean")
-REACHES = ("own", "near", "far")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -37,7 +36,7 @@ class SearchSpace(Settings):
     --------
     >>> from torch_geometric.nn import TAGConv
     >>> space = SearchSpace(aggregations=["gcn", "gin"], layers={"tag": TAGConv})
-    >>> space.slots(n_layers=1, kinds=["aggregation"])
+    >>> space.slots(n_layers=1, kinds=[])
     {'aggregation_1': ('gcn', 'gin', 'tag')}
     """
 
@@ -46,47 +45,56 @@ class SearchSpace(Settings):
     mergings: Sequence[str] = MERGINGS
     layers: dict[str, Callable[[int, int], Any]] | None = None
 
+    _known: ClassVar[dict[str, tuple[str, ...]]] = {
+        "aggregations": AGGREGATIONS,
+        "poolings": POOLINGS,
+        "mergings": MERGINGS,
+    }
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "aggregations": [list, tuple],
-        "poolings": [list, tuple],
-        "mergings": [list, tuple],
+        **{name: [list, tuple] for name in _known},
         "layers": [dict, None],
     }
 
     def check(self) -> None:
         """Raise an error that names the first invalid parameter."""
         super().check()
-        check_names(self, "aggregations", AGGREGATIONS, least=0 if self.layers else 1)
-        check_names(self, "poolings", POOLINGS)
-        check_names(self, "mergings", MERGINGS)
+        for name, known in self._known.items():
+            check_names(self, name, known, least=0 if self.layers and name == "aggregations" else 1)
+        taken = self._known["aggregations"]
         for name, make in (self.layers or {}).items():
-            if not isinstance(name, str) or name in AGGREGATIONS:
-                raise ValueError(f"A layer needs a name other than {AGGREGATIONS}, got {name!r}.")
+            if not isinstance(name, str) or name in taken:
+                raise ValueError(f"A layer needs a name other than {taken}, got {name!r}.")
             if not callable(make) or hasattr(make, "state_dict") != isinstance(make, type):
                 raise TypeError(
                     f"layers[{name!r}] must build a layer from two widths, as TAGConv or "
                     f"partial(ChebConv, K=2) do. Got {make!r}."
                 )
 
-    def slots(self, n_layers: int, kinds: Collection[str]) -> Slots:
+    def slots(self, n_layers: int, kinds: Collection[str], inputs: Sequence[str] = ()) -> Slots:
         """Return the slots of a network.
 
         Parameters
         ----------
         n_layers : int
         kinds : collection of str
-            Some of ``"reach"``, ``"aggregation"``, ``"pooling"`` and ``"merging"``.
+            Those of ``"input"``, ``"pooling"`` and ``"merging"`` that the readout has.
+        inputs : sequence of str, optional
+            The groups of node features.
 
         Returns
         -------
         dict of str to tuple of str
         """
-        depths = range(1, n_layers + 1)
-        slots: Slots = {"reach": REACHES}
-        slots |= {f"aggregation_{i}": (*self.aggregations, *(self.layers or ())) for i in depths}
-        slots |= {f"pooling_{i}": tuple(self.poolings) for i in depths}
-        slots["merging"] = tuple(self.mergings)
-        return {slot: options for slot, options in slots.items() if slot.split("_")[0] in kinds}
+        slots: Slots = {"input": tuple(inputs)} if "input" in kinds and len(inputs) > 1 else {}
+        slots |= self._layer_slots(n_layers)
+        if "pooling" in kinds:
+            slots |= {f"pooling_{i}": tuple(self.poolings) for i in range(1, n_layers + 1)}
+        return slots | ({"merging": tuple(self.mergings)} if "merging" in kinds else {})
 
+    def settings(self) -> dict[str, Sequence[Any]]:
+        """Return the values to try for parameters of the estimator, which all factors share."""
+        return {}
 
-SPACES = {"dsgas": SearchSpace()}
+    def _layer_slots(self, n_layers: int) -> Slots:
+        options = (*self.aggregations, *(self.layers or ()))
+        return {f"aggregation_{i}": options for i in range(1, n_layers + 1)}

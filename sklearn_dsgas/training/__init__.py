@@ -4,5 +4,6 @@ from sklearn_dsgas.training.checkpoint import Checkpoint
 from sklearn_dsgas.training.loop import train
 from sklearn_dsgas.training.phase import Phase
 from sklearn_dsgas.training.schedule import Schedule
+from sklearn_dsgas.training.stopping import KeepBest
 
-__all__ = ["Checkpoint", "Phase", "Schedule", "train"]
+__all__ = ["Checkpoint", "KeepBest", "Phase", "Schedule", "train"]

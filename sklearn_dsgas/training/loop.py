@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -36,7 +37,8 @@ def train(
     Parameters
     ----------
     module : Module
-        Holds the parameters of all phases; callbacks see it as ``net.module_``.
+        Holds the parameters of all phases; callbacks see it as ``net.module_``. Its mode,
+        training or evaluation, is left as it is.
     phases : sequence of Phase
         Each is one parameter group of ``net.optimizer_``.
     store : GraphStore or NodeStore
@@ -59,6 +61,7 @@ def train(
     callbacks = [*(callbacks or []), *([Progress()] if verbose else [])]
     net = _PhasedNet(module, phases, store, schedule, describe, static, callbacks, verbose)
     net.run_key = run_key
+    module.requires_grad_(False)  # What no phase trains needs no gradient.
     try:
         net.fit(schedule)
     finally:
@@ -131,7 +134,6 @@ class _PhasedNet(NeuralNet):
     def run_single_epoch(self, iterator: Schedule | None, **kwargs: Any) -> None:
         if iterator is None:
             return
-        self.module_.train()
         steps = []
         for index in iterator.start(len(self.history)):
             self.history.new_batch()
@@ -153,14 +155,14 @@ class _PhasedNet(NeuralNet):
 
     def train_step(self, batch: np.ndarray, **kwargs: Any) -> Tensor:
         pairs = zip(self.phases, self.steps_, strict=True)
-        return torch.stack([step(phase.part(batch)) for phase, step in pairs])
+        return torch.stack([step(phase.select(batch)) for phase, step in pairs])
 
     def _update(self, phase: Phase, batch: Batch) -> Tensor:
         # Adam skips parameters with no gradient, so one optimiser serves all phases.
         for other in self.phases:
             for parameter in other.parameters:
                 parameter.requires_grad, parameter.grad = other is phase, None
-        loss = phase.loss(batch)
+        loss = phase.loss(replace(batch, generator=self.schedule.generator))
         # glibc hands the top of its heap back after each step, and faulting it in again takes a
         # quarter of the time. A block allocated at the peak, and never touched, holds it open.
         self.ballast_ = np.empty(30 * 2**20, np.uint8)

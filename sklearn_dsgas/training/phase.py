@@ -22,16 +22,12 @@ class Phase:
     parameters : list of Parameter
         The only parameters that get gradients and change.
     learning_rate : float
-    share : float, default=1.0
-        Use only this part of each batch, but 16 samples at least.
+    select : callable, optional
+        Takes the positions of a batch's samples, and returns those for this phase to use.
     """
 
     name: str
     loss: Callable[[Batch], Tensor]
     parameters: list[nn.Parameter]
     learning_rate: float
-    share: float = 1.0
-
-    def part(self, index: np.ndarray) -> np.ndarray:
-        """Return the samples of a batch that this phase uses."""
-        return index[: max(round(self.share * len(index)), 16)]
+    select: Callable[[np.ndarray], np.ndarray] = np.asarray

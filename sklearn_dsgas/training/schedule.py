@@ -10,10 +10,10 @@ from sklearn_dsgas.graphs import cut
 
 MAX_BATCH_SIZE = 300_000
 """Nodes plus edges that a batch is meant to hold at most, on average."""
-AUTO_STEPS = 150
-"""The steps that ``max_epochs="auto"`` aims for, where batches are light."""
 AUTO_WORK = 6_000_000
-"""The nodes plus edges that all those steps may hold together."""
+"""The nodes plus edges that all steps of ``max_epochs="auto"`` may hold together."""
+AUTO_LEAST_BATCH = 24
+"""That budget makes no batch smaller than this."""
 AUTO_EPOCHS = 40
 """A small collection needs no more passes than this."""
 
@@ -35,6 +35,10 @@ class Schedule:
     seed : int
     generator : torch.Generator
         What the losses draw from.
+    auto_steps : int, default=150
+        The steps that ``max_epochs="auto"`` aims for, where batches are light.
+    effort : float, default=1.0
+        Run only this share of the steps.
     """
 
     sizes: np.ndarray
@@ -42,26 +46,39 @@ class Schedule:
     max_epochs: int | str
     seed: int
     generator: torch.Generator
+    auto_steps: int = 150
+    effort: float = 1.0
 
     @property
     def n_batches(self) -> int:
         """The batches in an epoch, but for any that must be cut further."""
-        needed = max(len(self.sizes) / self.batch_size, self.sizes.sum() / MAX_BATCH_SIZE)
+        batch_size = self.batch_size
+        if self.max_epochs == "auto":  # Large graphs get smaller batches before fewer steps.
+            affordable = AUTO_WORK / self.auto_steps / self.sizes.mean()
+            batch_size = min(max(affordable, AUTO_LEAST_BATCH), batch_size)
+        needed = max(len(self.sizes) / batch_size, self.sizes.sum() / MAX_BATCH_SIZE)
         return min(math.ceil(needed), len(self.sizes))
 
     @property
     def n_epochs(self) -> int:
         """The number of passes."""
+        return math.ceil(self._passes * self.effort)
+
+    @property
+    def _passes(self) -> int:
         if not isinstance(self.max_epochs, str):
             return self.max_epochs
-        affordable = min(AUTO_STEPS / self.n_batches, AUTO_WORK / self.sizes.sum(), AUTO_EPOCHS)
+        affordable = min(
+            self.auto_steps / self.n_batches, AUTO_WORK / self.sizes.sum(), AUTO_EPOCHS
+        )
         return max(round(affordable), 1)
 
     def start(self, epoch: int) -> list[np.ndarray]:
-        """Seed the generator for an epoch, and return the positions in each of its batches."""
+        """Seed the generator for an epoch, counted from 1, and return each batch's positions."""
         rng = np.random.default_rng([self.seed, epoch])
         self.generator.manual_seed(int(rng.integers(2**62)))
         batches = np.array_split(rng.permutation(len(self.sizes)), self.n_batches)
+        batches = batches[: math.ceil((self._passes * self.effort - epoch + 1) * len(batches))]
         return [
             index[run] for index in batches for run in cut(self.sizes[index], 2 * MAX_BATCH_SIZE)
         ]

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from sklearn_dsgas.extras import extra
 from sklearn_dsgas.graphs.columns import Columns
 from sklearn_dsgas.graphs.packed import Packed
 from sklearn_dsgas.graphs.packing import pack
 
-try:
+with extra("chem"):
     from rdkit import Chem, rdBase
-except ImportError as error:
-    raise ImportError("Molecules need RDKit: pip install 'sklearn-dsgas[chem]'.") from error
 
 # Public collections hold real compounds, such as metal complexes, with unusual valences.
 _CHECKS = Chem.SANITIZE_ALL ^ Chem.SANITIZE_PROPERTIES

@@ -18,7 +18,8 @@ Records = list[dict[Any, Any]]
 def read_networkx(graphs: Sequence[Any], selection: Selection | None = None) -> Packed:
     """Pack networkx graphs; see `Graphs.from_networkx`."""
     selection = selection or Selection()
-    n_nodes, n_edges, degrees, targets = [], [], [], []
+    n_nodes, n_edges, degrees = [], [], []
+    targets: list[int] = []
     node_records: Records = []
     edge_records: Records = []
     for graph in graphs:
@@ -91,7 +92,7 @@ class _Attributes:
         try:
             return np.array(values)
         except ValueError:
-            shapes = [np.shape(value) for value in values]
+            shapes = [np.asarray(value).shape for value in values]
             row = next(i for i, shape in enumerate(shapes) if shape != shapes[0])
             cause = f"has attribute {name!r} of shape {shapes[row]}, not {shapes[0]},"
             raise self._error(row, cause) from None

@@ -1,0 +1,74 @@
+"""What the benchmarks share: results kept a cell at a time, tables and timers."""
+
+import argparse
+import json
+import os
+import re
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sklearn_dsgas.files import replacing
+
+RESULTS = Path(os.environ.get("BENCHMARK_RESULTS", "benchmark_results"))
+
+
+def arguments(doc: str | None, **lists: Iterable[Any]) -> argparse.Namespace:
+    """Parse one option for each list, which narrows it, and ``--show``."""
+    parser = argparse.ArgumentParser(description=doc)
+    for name, values in lists.items():
+        default = list(values)
+        parser.add_argument(f"--{name}", nargs="+", type=type(default[0]), default=default)
+    parser.add_argument("--show", action="store_true", help="print what is finished; run nothing")
+    return parser.parse_args()
+
+
+def cell(run: Callable[[], Any] | None, *key: Any) -> Any:
+    """Return the stored result under `key`; a missing one is computed, if `run` is given."""
+    path = RESULTS.joinpath(*(re.sub(r"[^\w.=-]+", "_", str(part)) for part in key), "result.json")
+    if run and not path.exists():
+        result = run()
+        with replacing(path) as partial:
+            partial.write_text(json.dumps(result, default=float))
+    return json.loads(path.read_text()) if path.exists() else None
+
+
+def spread(values: list[float]) -> str:
+    """Format shares as a mean and a deviation in percent."""
+    if len(values) < 2:
+        return f"{100 * values[0]:.1f}" if values else ""
+    return f"{100 * np.mean(values):.1f} ± {100 * np.std(values):.1f}"
+
+
+def print_table(title: str, rows: dict[Any, dict[Any, Any]]) -> None:
+    """Print a Markdown table."""
+    rows = {name: row for name, row in rows.items() if any(row.values())}
+    columns = [*dict.fromkeys(column for row in rows.values() for column in row)]
+    lines = [[title, *columns], ["---"] * (len(columns) + 1)]
+    lines += [[name, *(row.get(column, "") for column in columns)] for name, row in rows.items()]
+    print("", *(f"| {' | '.join(map(str, line))} |" for line in lines), sep="\n", flush=True)
+
+
+def print_scores(title: str, scores: dict[Any, dict[Any, list[float]]]) -> None:
+    """Print each row's scores over the seeds, and their mean where no column is missing."""
+    rows = {}
+    for name, row in scores.items():
+        rows[name] = {column: spread(values) for column, values in row.items()}
+        if all(row.values()) and len(row) > 1:
+            rows[name]["Mean"] = f"{100 * np.mean([np.mean(v) for v in row.values()]):.1f}"
+        counts = sorted({len(values) for values in row.values() if values})
+        rows[name]["Seeds"] = "-".join(map(str, counts))
+    print_table(title, rows)
+
+
+def seconds(run: Callable[[], Any], repeats: int = 1) -> float:
+    """Return the shortest of some runs' durations."""
+    durations = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        run()
+        durations.append(time.perf_counter() - start)
+    return min(durations)

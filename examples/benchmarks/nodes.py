@@ -1,0 +1,55 @@
+"""Node classification under the paper's protocol. It resumes where it was stopped."""
+
+from functools import cache, partial
+
+import numpy as np
+from common import arguments, cell, print_scores
+from sklearn.preprocessing import FunctionTransformer
+
+from sklearn_dsgas import DSGASNodeTransformer, paper_settings
+from sklearn_dsgas.datasets import fetch_nodes
+from sklearn_dsgas.evaluation import evaluate_nodes
+from sklearn_dsgas.graphs import NodeEncoder
+
+SETS = ["Cora", "CiteSeer", "Photo", "Computers", "CS", "Physics", "texas", "chameleon_filtered"]
+
+
+def raw(nodes):
+    return nodes.whole.node_columns.values.astype(np.float32)
+
+
+def propagated(nodes):
+    encoder = NodeEncoder.fit(nodes.whole, np.random.default_rng(0))
+    return encoder.transform(nodes.whole).inputs["far"]
+
+
+# Each row's transformer, the sets that it runs on, and its number of seeds.
+ROWS = {
+    "default": (DSGASNodeTransformer(), SETS, 5),
+    "untrained": (DSGASNodeTransformer(max_epochs=0), SETS, 5),
+    "no search": (DSGASNodeTransformer(search="none"), SETS, 5),
+    "propagated features": (FunctionTransformer(propagated), SETS, 5),
+    "raw features": (FunctionTransformer(raw), SETS, 5),
+    "paper": (DSGASNodeTransformer(**paper_settings("nodes")), SETS[:3], 1),
+}
+load = cache(fetch_nodes)
+
+
+def measure(row, name, seed):
+    data = load(name)
+    return evaluate_nodes(
+        ROWS[row][0], data.data, data.target, splits=data.splits, seeds=[seed]
+    ).mean
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=range(5))
+    scores = {row: {name: [] for name in options.sets} for row in options.rows}
+    for row in options.rows:
+        _, sets, n_seeds = ROWS[row]
+        for seed in (seed for seed in options.seeds if seed % 100 < n_seeds):
+            for name in (name for name in options.sets if name in sets or name not in SETS):
+                run = None if options.show else partial(measure, row, name, seed)
+                if (score := cell(run, "nodes", row, name, seed)) is not None:
+                    scores[row][name].append(score)
+    print_scores("Accuracy", scores)

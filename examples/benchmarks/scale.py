@@ -1,0 +1,88 @@
+"""Time and peak memory as the input grows. Each case runs in a process of its own."""
+
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import torch
+from common import arguments, print_table, seconds
+from torch_geometric.data import Data
+
+from sklearn_dsgas import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer, Graphs, Nodes
+from sklearn_dsgas.datasets import fetch_graphs, fetch_nodes, get_data_home
+from sklearn_dsgas.graphs import Columns, pack
+
+
+def generated(n_graphs, n_nodes, width, degree=4):
+    """Return random graphs with skewed degrees and `degree` directed edges a node."""
+    rng, n_pairs = np.random.default_rng(0), degree * n_nodes // 2
+    pairs = (n_nodes * rng.random((2, n_graphs, n_pairs)) ** [[[1]], [[3]]]).astype(np.int64)
+    edges = np.concatenate([pairs, pairs[::-1]], axis=2).reshape(2, -1)
+    x = Columns.from_array(rng.standard_normal((n_graphs * n_nodes, width), np.float32))
+    return Graphs(pack([n_nodes] * n_graphs, [2 * n_pairs] * n_graphs, edges, node_columns=x))
+
+
+def one_epoch(n_graphs=500, n_nodes=20, width=8, k=4):
+    graphs = generated(n_graphs, n_nodes, width)
+    return partial(DSGASTransformer(k=k, max_epochs=1, random_state=0).fit_transform, graphs)
+
+
+def default_fit(n_graphs):
+    return partial(DSGASTransformer(random_state=0).fit, generated(n_graphs, 20, 8))
+
+
+def streamed(n_graphs):
+    """Embed a generator of small graphs into 48 columns, so that the output stays small."""
+    graphs = generated(1000, 10, 4).to_pyg()
+    model = DSGASTransformer(readout="searched", hidden_size=12, max_epochs=0).fit(graphs)
+    return lambda: model.transform(graphs[i % 1000] for i in range(n_graphs))
+
+
+def one_graph(n_nodes):
+    nodes = Nodes(generated(1, n_nodes, 64, degree=20))
+    return partial(DSGASNodeTransformer(random_state=0).fit_transform, nodes)
+
+
+def public(name):
+    if name == "molhiv":
+        table = pd.read_csv(get_data_home() / "molecules" / "HIV.csv.gz")
+        y = table.HIV_active.where(table.index % 10 == 0, -1)
+        return lambda: DSGASClassifier(random_state=0).fit(Graphs.from_smiles(table.smiles), y)
+    kind, fetch = DSGASTransformer, fetch_graphs
+    kind, fetch = (DSGASNodeTransformer, fetch_nodes) if name == "Physics" else (kind, fetch)
+    return partial(kind(random_state=0).fit_transform, fetch(name).data)
+
+
+CASES = {
+    "graphs: 500, 5,000": [partial(one_epoch, n_graphs=n) for n in (500, 5000)],
+    "nodes a graph: 20, 200": [partial(one_epoch, n_nodes=n) for n in (20, 200)],
+    "features: 100, 1,000": [partial(one_epoch, width=n) for n in (100, 1000)],
+    "k: 2, 20": [partial(one_epoch, k=k) for k in (2, 20)],
+    "default fit: 10,000, 100,000 graphs": [partial(default_fit, n) for n in (10**4, 10**5)],
+    "streamed transform: 100,000, 1,000,000": [partial(streamed, n) for n in (10**5, 10**6)],
+    "one graph: 100,000, 1,000,000 nodes": [partial(one_graph, n) for n in (10**5, 10**6)],
+    **{name: [partial(public, name)] for name in ("DD", "Physics", "molhiv")},
+}
+
+
+def peak_gigabytes():
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+
+
+def measure(prepare):
+    DSGASTransformer(max_epochs=1).fit([Data(x=torch.ones(1, 1))] * 2)  # Loads the libraries.
+    idle = peak_gigabytes()
+    duration = seconds(prepare())
+    return f"{duration:.3g} s, {peak_gigabytes():.2f} GB ({peak_gigabytes() - idle:+.2f})"
+
+
+if __name__ == "__main__":
+    rows = {}
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for name in arguments(__doc__, cases=CASES).cases:
+            rows[name] = dict(zip(["1x", "10x"], pool.map(measure, CASES[name]), strict=False))
+    print_table("Time, and peak memory (above an idle process)", rows)

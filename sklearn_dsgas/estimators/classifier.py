@@ -1,0 +1,241 @@
+"""The classifier for graphs or nodes of which few have labels."""
+
+from copy import copy, deepcopy
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from scipy.special import expit, softmax
+from sklearn.base import ClassifierMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from sklearn_dsgas.estimators.base import BaseTransformer
+from sklearn_dsgas.estimators.finetuning import DEFAULT_C, FineTuning
+from sklearn_dsgas.estimators.graphs import DSGASTransformer
+from sklearn_dsgas.estimators.head import Head
+from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
+from sklearn_dsgas.estimators.targets import Targets, as_labels, is_known, is_labelled, known_values
+from sklearn_dsgas.graphs import are_nodes
+from sklearn_dsgas.parameters import Interval, Settings, StrOptions, draw_seed
+
+
+@dataclass(repr=False, eq=False)
+class DSGASClassifier(ClassifierMixin, Settings):
+    """Pretrain on all samples without labels, then search and train on the labelled ones.
+
+    This is the paper's Algorithm 2 (appendix C.2), for graphs and for `Nodes`. The weights
+    learn from a training part of the labels, and the mixtures from a validation part. A
+    logistic regression on all labels then gives the last layer.
+
+    Parameters
+    ----------
+    transformer : DSGASTransformer or DSGASNodeTransformer, optional
+        By default the one that suits `X`. A fitted one is copied and not pretrained again;
+        to keep it fitted in a cross-validation, wrap it in ``FrozenEstimator``.
+    pretrain : bool, default=True
+        If False, start from random weights: the paper's DSGAS-P.
+    unlabelled : object, default=-1
+        Marks a missing label in `y`, as None and NaN always do.
+    class_weight : dict or "balanced", optional
+    validation_fraction : float, default=0.2
+        The share of the labelled samples that is drawn, stratified, for validation.
+    max_epochs : int or "auto", default="auto"
+        The most passes over the labelled samples; ``"auto"`` is a fixed budget of work.
+        0 leaves the embeddings as they were pretrained.
+    patience : int, default=10
+        Stop after so many epochs in which the validation loss did not fall, and go back to
+        the best state. The paper has 50.
+    batch_size : int, default=64
+    learning_rate : float, default=0.0003
+        Adam's, for the weights.
+    random_state : int, RandomState or None, default=None
+        It also seeds a transformer that has no seed of its own.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        With several labels a sample, their column numbers.
+    transformer_ : DSGASTransformer or DSGASNodeTransformer
+        The fine-tuned transformer, with the ``architecture_``.
+    coef_, intercept_ : ndarray of shape (n_outputs, width) and (n_outputs,)
+        The last layer; it has one output for two classes.
+    history_ : list of dict
+        For each epoch of fine-tuning, ``train_loss``, ``valid_loss`` and the ``mixture``.
+    n_iter_ : int
+        The number of those epochs.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 9)]
+    >>> y = ["ring", "ring", -1, -1, -1, "star", "star", -1, -1, -1]
+    >>> model = DSGASClassifier(DSGASTransformer(max_epochs=2), random_state=0).fit(graphs, y)
+    >>> model.predict([nx.cycle_graph(9), nx.star_graph(9)]).tolist()
+    ['ring', 'star']
+    """
+
+    transformer: Any = None
+    _: KW_ONLY
+    pretrain: bool = True
+    unlabelled: Any = -1
+    class_weight: Any = None
+    validation_fraction: float = 0.2
+    max_epochs: int | str = "auto"
+    patience: int = 10
+    batch_size: int = 64
+    learning_rate: float = 3e-4
+    random_state: Any = None
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "transformer": [BaseTransformer, FrozenEstimator, None],
+        "pretrain": ["boolean"],
+        "class_weight": [dict, StrOptions({"balanced"}), None],
+        "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
+        "patience": [Interval(Integral, 1, None, closed="left")],
+        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        **{
+            name: BaseTransformer._parameter_constraints[name]
+            for name in ("max_epochs", "batch_size", "random_state")
+        },
+    }
+
+    @torch.inference_mode(False)
+    @torch.enable_grad()
+    def fit(self, X: Any, y: Any, validation: Any = None) -> Self:
+        """Pretrain, then fine-tune.
+
+        Parameters
+        ----------
+        X : collection of n_samples graphs, or Nodes
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
+            Classes, or zeros and ones for several labels; `unlabelled` where they are missing.
+        validation : array-like, optional
+            The validation part, as a mask of shape (n_samples,) or as positions.
+
+        Returns
+        -------
+        self
+        """
+        self.check()
+        y, seed = as_labels(y), draw_seed(self.random_state)
+        given = getattr(self.transformer, "estimator", self.transformer)
+        if given is None:
+            given = DSGASNodeTransformer() if are_nodes(X) else DSGASTransformer()
+        samples = given._samples(X)
+        check_consistent_length(samples, y)
+        targets = Targets.read(y, self.unlabelled, self.class_weight)
+        targets, n_train = targets.split(validation, len(y), self.validation_fraction, seed)
+
+        labelled = samples[targets.positions]
+        transformer = self._pretrained(given, samples if self.pretrain else labelled, seed)
+        C, history = DEFAULT_C, []
+        if n_train < len(labelled):
+            model, device = transformer._model_on_device()
+            store = transformer._store(labelled, device)
+            tuning = FineTuning(model=model, store=store, targets=targets, n_train=n_train)
+            head, C = tuning.choose_head(transformer._apply(labelled, "rows"))
+            if self.max_epochs:
+                names = "batch_size", "max_epochs", "learning_rate", "patience"
+                settings = {name: getattr(self, name) for name in names}
+                history = tuning.run(head, **settings, seed=seed, verbose=transformer.verbose)
+            transformer.model_ = model.cpu()
+        head = Head.fit(transformer._apply(labelled, "rows"), targets.codes, targets.weights, C)
+        self.coef_, self.intercept_ = head.coefficients()
+        self.transformer_, self.classes_, self.history_ = transformer, targets.classes, history
+        self.multilabel_ = y.ndim == 2
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return logits.
+
+        Parameters
+        ----------
+        X : collection of n_samples graphs, or Nodes
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
+        """
+        check_is_fitted(self)
+        logits = self.transformer_._apply(X, "rows", self.coef_.T) + self.intercept_
+        return logits[:, 0] if len(self.coef_) == 1 else logits
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability of each class, or of each of several labels.
+
+        Parameters
+        ----------
+        X : collection of n_samples graphs, or Nodes
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        logits = self.decision_function(X)
+        if self.multilabel_:
+            return expit(logits)
+        return softmax(np.c_[0 * logits, logits] if logits.ndim == 1 else logits, axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likeliest class, or a zero or a one for each of several labels.
+
+        Parameters
+        ----------
+        X : collection of n_samples graphs, or Nodes
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_labels)
+        """
+        proba = self.predict_proba(X)
+        return (proba > 0.5).astype(int) if self.multilabel_ else self.classes_[proba.argmax(1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy on the labelled rows; of several labels, all known ones count.
+
+        Parameters
+        ----------
+        X : collection of n_samples graphs, or Nodes
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        float
+        """
+        check_is_fitted(self)
+        y, samples = as_labels(y), self.transformer_._samples(X)
+        check_consistent_length(samples, y, sample_weight)
+        if not (rows := is_labelled(y, self.unlabelled)).any():
+            raise ValueError("y has no labels to score. In a cross-validation, use LabelledKFold.")
+        predicted = self.predict(samples[rows])
+        truth = known_values(np.where(is_known(y[rows], self.unlabelled), y[rows], predicted))
+        weight = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        return accuracy_score(truth, predicted, sample_weight=weight)
+
+    @property
+    def n_iter_(self) -> int:
+        """The number of epochs of fine-tuning."""
+        return len(self.history_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.one_d_array = False, True
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _pretrained(self, given: BaseTransformer, samples: Any, seed: int) -> BaseTransformer:
+        """Return a fitted transformer whose model is this classifier's to change."""
+        if self.pretrain and hasattr(given, "model_"):
+            transformer = copy(given)
+            transformer.model_ = deepcopy(given.model_)
+            return transformer
+        transformer = clone(given)
+        if transformer.random_state is None and self.random_state is not None:
+            transformer.random_state = seed
+        return transformer.set_params(**{} if self.pretrain else {"max_epochs": 0}).fit(samples)

@@ -1,0 +1,100 @@
+"""Algorithm 2: train the weights on one labelled part, and the mixtures on another."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sklearn_dsgas.estimators.head import C_GRID, Head
+from sklearn_dsgas.estimators.model import CPU_PASS, Model
+from sklearn_dsgas.estimators.targets import Targets
+from sklearn_dsgas.graphs import cut
+from sklearn_dsgas.nn import Batch
+from sklearn_dsgas.training import KeepBest, Phase, Schedule, train
+
+AUTO_STEPS = 300
+"""The most steps that ``max_epochs="auto"`` aims for."""
+MIXTURE_RATE = 3e-3
+DEFAULT_C = 64.0
+"""For so few labels that none can be held out."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FineTuning:
+    """Fits a head, then tunes the network under it for as long as the validation loss falls.
+
+    Starting from the best head on the frozen embeddings (Kumar et al. 2022) keeps the first
+    gradients from undoing the pretraining, and makes those embeddings the state to beat.
+
+    Attributes
+    ----------
+    model : Model
+        It is changed in place. Its normalisation statistics stay frozen.
+    store : GraphStore or NodeStore
+        The labelled samples: first `n_train` for training, then those for validation.
+    targets : Targets
+        In the same order.
+    """
+
+    model: Model
+    store: Any
+    targets: Targets
+    n_train: int
+
+    def choose_head(self, rows: np.ndarray) -> tuple[Head, float]:
+        """Return the head for the training rows that does best on validation, and its C."""
+        parts = rows, self.targets.codes, self.targets.weights
+        training = [part[: self.n_train] for part in parts]
+        validation = [torch.tensor(part[self.n_train :]) for part in parts]
+        heads = {C: Head.fit(training[0], training[1], training[2], C) for C in C_GRID}
+        best = min(C_GRID, key=lambda C: heads[C].loss(*validation).item())
+        return heads[best], best
+
+    def run(
+        self,
+        head: Head,
+        *,
+        batch_size: int,
+        max_epochs: int | str,
+        learning_rate: float,
+        patience: int,
+        seed: int,
+        verbose: int,
+    ) -> list[dict[str, Any]]:
+        """Tune the model, leave it in its best state, and return the record of epochs."""
+        store, network, device = self.store, self.model.network, self.store.device
+        module = nn.ModuleDict({"model": self.model, "head": head}).to(device).eval()
+        codes = torch.tensor(self.targets.codes, device=device)
+        weights = torch.tensor(self.targets.weights, dtype=torch.float32, device=device)
+        validation = np.arange(self.n_train, len(store))
+
+        def loss(batch: Batch) -> Tensor:
+            rows = self.model(batch)[batch.samples]
+            return head.loss(rows, codes[batch.index], weights[batch.index])
+
+        def some_validation(index: np.ndarray) -> np.ndarray:
+            return np.random.default_rng(index).permutation(validation)[: batch_size // 2]
+
+        @torch.no_grad()
+        def validation_loss() -> float:
+            runs = [validation[run] for run in cut(store.sizes[validation], 4 * CPU_PASS)]
+            total = math.fsum(len(run) * loss(store.batch(run)).item() for run in runs)
+            return total / len(validation)
+
+        phases = [
+            Phase("train", loss, [*network.weights().values()], learning_rate),
+            Phase("search", loss, [*network.logits.values()], MIXTURE_RATE, some_validation),
+        ]
+        sizes, generator = store.sizes[: self.n_train], torch.Generator(device)
+        return train(
+            module,
+            phases,
+            store,
+            Schedule(sizes, batch_size, max_epochs, seed, generator, auto_steps=AUTO_STEPS),
+            describe=lambda: {"valid_loss": validation_loss(), **self.model.describe()},
+            callbacks=[KeepBest(validation_loss(), patience)],
+            verbose=verbose,
+        )

@@ -1,0 +1,56 @@
+"""A space as the flat, categorical parameters that samplers propose."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn_dsgas.spaces import Architecture, SearchSpace, Slots
+
+
+@dataclass(frozen=True, eq=False)
+class Designs:
+    """All architectures of `k` factors in a space. Factor 0's choice in a slot is ``"slot[0]"``.
+
+    The groups of features are not among the parameters; they keep their first mixture.
+
+    Attributes
+    ----------
+    space : SearchSpace
+    kinds : collection of str
+        As in `SearchSpace.slots`.
+    k : int
+    settings : dict of str to sequence
+        The values that ``n_layers`` and the estimator's other settings can take.
+    """
+
+    space: SearchSpace
+    kinds: Collection[str]
+    k: int
+    settings: Mapping[str, Sequence[Any]]
+
+    @property
+    def options(self) -> dict[str, Sequence[Any]]:
+        """The options of each parameter, for the deepest network."""
+        slots = self._slots(max(self.settings["n_layers"]))
+        return {
+            **{name: self.settings[name] for name in self.space.settings()},
+            **{f"{slot}[{i}]": options for slot, options in slots.items() for i in range(self.k)},
+        }
+
+    def architecture(self, parameters: Mapping[str, Any]) -> Architecture:
+        """Return the architecture that a trial's parameters describe."""
+        slots = self._slots(parameters.get("n_layers", self.settings["n_layers"][0]))
+        return Architecture(
+            {slot: [parameters[f"{slot}[{i}]"] for i in range(self.k)] for slot in slots},
+            {name: parameters[name] for name in self.space.settings()},
+        )
+
+    def parameters(self, architecture: Architecture) -> dict[str, Any]:
+        """Return those of an architecture's choices that the space offers."""
+        rows, options = architecture.choices.items(), self.options
+        flat = {f"{slot}[{i}]": choice for slot, row in rows for i, choice in enumerate(row)}
+        flat = {**architecture.settings, **flat}
+        return {name: value for name, value in flat.items() if value in options.get(name, ())}
+
+    def _slots(self, n_layers: int) -> Slots:
+        return self.space.slots(n_layers, self.kinds)

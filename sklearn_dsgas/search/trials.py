@@ -1,0 +1,183 @@
+"""Search by trials: one ask-and-tell loop round any Optuna sampler."""
+
+import math
+import time
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, NamedTuple
+
+import joblib
+from scipy.stats import rankdata
+from sklearn.utils.parallel import Parallel, delayed
+from torch import Tensor
+from tqdm import tqdm
+
+from sklearn_dsgas.parameters import HasMethods, Interval, Settings, StrOptions
+from sklearn_dsgas.search.designs import Designs
+from sklearn_dsgas.spaces import Architecture
+
+SAMPLERS = ("random", "evolution", "tpe", "graphnas", "agnn")
+SAMPLER = HasMethods("sample_independent")
+SHARED_EFFORT = 1 / 16
+"""The share of a whole training that a trial with shared weights runs."""
+
+Weights = dict[tuple[str, tuple[int, ...]], Tensor]
+"""Tensors by their name in the network and their shape."""
+Evaluate = Callable[[Architecture, Weights, float], tuple[float, Weights]]
+"""Trains an architecture from given weights, with a share of the effort, and scores it."""
+
+
+class Outcome(NamedTuple):
+    """What a trial gave; a failed one has no score and an error."""
+
+    score: float
+    weights: Weights
+    seconds: float
+    error: str | None = None
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Trials(Settings):
+    """Train and score one architecture after another, then train the best one afresh.
+
+    It needs Optuna. A trial that fails is recorded in the estimator's ``trials_``, and the
+    search goes on. The estimator's ``n_jobs`` trials run at once.
+
+    Parameters
+    ----------
+    sampler : {"random", "evolution", "tpe", "graphnas", "agnn"} or Optuna sampler, default="tpe"
+        ``"evolution"`` is Optuna's NSGA-II, with crossover and mutation. The last two are
+        `GraphNASSampler` and `AGNNSampler`.
+    n_trials : int or None, default=20
+    timeout : float, optional
+        Start no more trials after so many seconds.
+    round_size : int, default=4
+        So many trials are proposed together, whatever ``n_jobs`` is, so that it does not
+        change which are tried. With a `timeout`, a round has ``n_jobs`` trials.
+    share_weights : bool, default=True
+        Start each trial from the weights of earlier rounds that have the same name and
+        shape, and train it for a sixteenth of the steps.
+    scoring : callable, optional
+        Called as ``scoring(fitted_transformer, X)``, with `X` as `Graphs` or as all the
+        `Nodes`; higher is better. By default the transformer's label-free ``score``, on a part.
+    start : Architecture, optional
+        The first trial, as far as the space offers its choices.
+    """
+
+    sampler: Any = "tpe"
+    n_trials: int | None = 20
+    timeout: float | None = None
+    round_size: int = 4
+    share_weights: bool = True
+    scoring: Callable[[Any, Any], float] | None = None
+    start: Architecture | None = None
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "sampler": [StrOptions(set(SAMPLERS)), SAMPLER],
+        "n_trials": [Interval(Integral, 1, None, closed="left"), None],
+        "timeout": [Interval(Real, 0, None, closed="neither"), None],
+        "round_size": [Interval(Integral, 1, None, closed="left")],
+        "share_weights": ["boolean"],
+        "scoring": [callable, None],
+        "start": [Architecture, None],
+    }
+
+    def check(self) -> None:
+        """Raise an error that names the first invalid parameter."""
+        super().check()
+        if self.n_trials is None and self.timeout is None:
+            raise ValueError("Trials needs a budget: set n_trials or timeout.")
+
+    def run(
+        self,
+        designs: Designs,
+        evaluate: Evaluate,
+        seed: int,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        record: tuple[Any, str | None] = (None, None),
+    ) -> tuple[Architecture, dict[str, list[Any]]]:
+        """Return the best architecture, and the table of all trials.
+
+        Parameters
+        ----------
+        designs : Designs
+        evaluate : callable
+            See `Evaluate`.
+        seed : int
+        n_jobs, verbose : int, optional
+        record : tuple of folder and key, optional
+            Where finished trials are kept, so that a killed search can go on.
+        """
+        from sklearn_dsgas.search.samplers import Study
+
+        sampler = deepcopy(self.sampler)  # It gathers state, and parameters must not change.
+        study = Study(sampler, designs.options, seed, self.round_size)
+        if self.start:
+            study.enqueue(designs.parameters(self.start))
+        attempt = joblib.Memory(record[0], verbose=0).cache(_attempt, ignore=["evaluate", "shared"])
+        effort = SHARED_EFFORT if self.share_weights else 1.0
+        size = joblib.effective_n_jobs(n_jobs) if self.timeout else self.round_size
+        rows: list[dict[str, Any]] = []
+        shared: Weights = {}
+        started = time.monotonic()
+        bar = tqdm(total=self.n_trials, desc="Trials", unit="trial", disable=not verbose)
+        with bar, Parallel(n_jobs, max_nbytes=None) as parallel:
+            while count := min(size, self.n_trials - len(rows) if self.n_trials else size):
+                asked = [study.ask() for _ in range(count)]
+                tried = [designs.architecture(trial.params) for trial in asked]
+                outcomes = parallel(
+                    delayed(attempt)(evaluate, a, shared, effort, (record[1], trial.number))
+                    for a, trial in zip(tried, asked, strict=True)
+                )
+                elapsed = time.monotonic() - started
+                for trial, architecture, outcome in zip(asked, tried, outcomes, strict=True):
+                    study.tell(trial, outcome.score)
+                    rows.append(_row(designs, architecture, outcome, elapsed))
+                if self.share_weights:
+                    for outcome in sorted(outcomes, key=lambda o: o.score if o.weights else 0):
+                        shared = shared | outcome.weights  # The better trial's weights win.
+                bar.update(count)
+                if self.timeout and elapsed >= self.timeout:
+                    break
+        table = _table(rows)
+        return Architecture.from_json(table["architecture"][table["rank_score"].index(1)]), table
+
+
+def _attempt(
+    evaluate: Evaluate, architecture: Architecture, shared: Weights, effort: float, key: Any
+) -> Outcome:
+    """Run a trial, as a function whose result joblib can store under `key`."""
+    started = time.perf_counter()
+    try:
+        score, weights = evaluate(architecture, shared, effort)
+        if not math.isfinite(score):
+            raise FloatingPointError(f"The score is {score}.")
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        return Outcome(math.nan, {}, time.perf_counter() - started, cause)
+    return Outcome(float(score), weights, time.perf_counter() - started)
+
+
+def _row(
+    designs: Designs, architecture: Architecture, outcome: Outcome, elapsed: float
+) -> dict[str, Any]:
+    parameters = designs.parameters(architecture)
+    return {
+        "score": outcome.score,
+        "fit_time": outcome.seconds,
+        "elapsed": elapsed,
+        "error": outcome.error,
+        "architecture": architecture.to_json(),
+        "params": parameters,
+        **{f"param_{name}": parameters.get(name) for name in designs.options},
+    }
+
+
+def _table(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    if all(row["error"] for row in rows):
+        raise RuntimeError(f"All {len(rows)} trials failed, the first with {rows[0]['error']}")
+    ranks = rankdata([math.inf if row["error"] else -row["score"] for row in rows], "min")
+    return {"rank_score": ranks.tolist(), **{key: [row[key] for row in rows] for key in rows[0]}}
