@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch
 BIN = .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 
 demo: .venv/has-base
 	$(BIN)/python examples/demo.py $(DATA)
@@ -17,11 +17,14 @@ lint: .venv/has-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/has-docs
+	$(BIN)/python -m sphinx --fail-on-warning --quiet docs docs/_build
+
 .venv/has-base: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable .
 	touch $@
 
-.venv/has-test: .venv/has-base
-	$(BIN)/python -m pip install --quiet --editable ".[test]"
+.venv/has-test .venv/has-docs: .venv/has-%: .venv/has-base
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -25,7 +25,7 @@ def only(operation):
 ROWS = {
     "default": ({}, SETS, 5),
     "untrained": ({"max_epochs": 0}, SETS, 5),
-    "no search": ({"search": "none"}, SETS, 5),
+    "no search": ({"search": "none"}, SETS, 3),
     "counts": (None, SETS, 1),
     "WL kernel": (None, SETS, 2),
     "strict": ({}, [*SMALL, "ENZYMES"], 1),

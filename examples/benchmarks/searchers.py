@@ -36,7 +36,7 @@ def measure(row, name, seed):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=range(2))
+    options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=[0])
     results = {row: {name: [] for name in options.sets} for row in options.rows}
     for seed in options.seeds:
         for row in options.rows:

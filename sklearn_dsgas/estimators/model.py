@@ -105,7 +105,7 @@ class NodeModel(Model):
     """Embeds nodes exactly: layer by layer over the whole graph, a block at a time."""
 
     AUTO_STEPS = 40
-    LEARNT = 0.5
+    LEARNT = 0.35
     """The length of a factor's learnt columns, beside 1 for its smoothed features."""
 
     trust: Tensor

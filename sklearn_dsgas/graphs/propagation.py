@@ -16,7 +16,7 @@ RANK = 255
 HOPS = 10
 """The far reach averages over 0 to so many hops."""
 
-_TRUST_RANK = 32
+_LIKENESS_RANK = 32
 _DEGREE_WEIGHT = 0.15
 _FIT_ROWS = 50_000
 _FIT_COLUMNS = 2**16
@@ -35,7 +35,8 @@ class NodeEncoder:
     basis : ndarray of shape (n_used, rank)
     centre : ndarray of shape (rank + 1,)
     trust : float
-        From 0 to 1: how much more alike neighbours were in `fit` than other nodes.
+        From 0 to 1: the neighbours' share in the reaches ``near`` and ``far``. It is high where
+        they were more alike in `fit` than other nodes.
     """
 
     encoder: Encoder
@@ -48,28 +49,34 @@ class NodeEncoder:
     def fit(cls, graph: Packed, rng: np.random.Generator) -> Self:
         """Learn the reduction and the trust in edges."""
         encoder = Encoder.fit(graph, structural=not graph.node_columns.width)
-        x, seed = _features(encoder.transform(graph)), int(rng.integers(2**31))
-        sample = x[np.sort(rng.permutation(x.shape[0])[:_FIT_ROWS])]
+        encoded, seed = encoder.transform(graph), int(rng.integers(2**31))
+        x, n = _features(encoded), graph.node_ptr[-1]
+        sample = x[np.sort(rng.permutation(n)[:_FIT_ROWS])]
         counts = np.asarray((sample != 0).sum(axis=0))
         columns = np.sort(np.argsort(-counts, kind="stable")[:_FIT_COLUMNS])
-        sample, trust = sample[:, columns], 1.0
+        sample, likeness, least = sample[:, columns], 0.0, 1.0
         if not encoder.structural:  # Otherwise edges are all that there is.
-            leading = _read(x, columns) @ _axes(sample, _TRUST_RANK, seed)
-            trust = _trust(leading, min(len(columns), RANK), graph.edges, rng)
+            leading = _read(x, columns) @ _axes(sample, _LIKENESS_RANK, seed)
+            likeness = _likeness(leading, graph.edges, rng)
+            # Unlike neighbours may be informative too, given enough nodes to find that out.
+            least = np.interp(np.log(n / min(len(columns), RANK)), np.log([4, 30]), [0.15, 0.6])
         rarity = np.ones(len(columns), np.float32)
         if sparse.issparse(x):  # A rare word says more, once neighbours average out its noise.
             rarity += np.log((1 + sample.shape[0]) / (1 + counts[columns]))
-            rarity **= trust / 2
+            rarity **= likeness / 2
         basis = rarity[:, None] * _axes(sample * rarity, RANK, seed)
+        if likeness:
+            basis = basis @ _shared_with_neighbours(_read(x, columns) @ basis, encoded, likeness)
         basis = np.ascontiguousarray(basis / (row_norms(sample @ basis).mean() + 1e-9), np.float32)
-        self = cls(encoder, columns, basis, np.zeros(basis.shape[1] + 1, np.float32), trust)
+        centre = np.zeros(basis.shape[1] + 1, np.float32)
+        self = cls(encoder, columns, basis, centre, float(least + (1 - least) * likeness))
         return replace(self, centre=self._own(x, graph).mean(0))
 
     def transform(self, graph: Packed) -> Encoded:
         """Return the graph with the groups ``own``, ``near`` and ``far``."""
         encoded = self.encoder.transform(graph)
         own = self._own(_features(encoded), graph)
-        smooth = _smoother(graph, encoded.weights)
+        smooth = _smoother(encoded)
         near = smooth @ own
         far, hop = own + near, near
         for _ in range(HOPS - 1):
@@ -111,9 +118,9 @@ def _evened(x: Matrix) -> Matrix:
     return scaled.tocsr() if sparse.issparse(x) else scaled
 
 
-def _smoother(graph: Packed, weights: np.ndarray) -> sparse.csr_array:
+def _smoother(encoded: Encoded) -> sparse.csr_array:
     """Return GCN's normalised adjacency, with direction set aside."""
-    n = graph.node_ptr[-1]
+    graph, weights, n = encoded.graphs, encoded.weights, encoded.graphs.node_ptr[-1]
     adjacency = sparse.csr_array((weights.astype(np.float32), tuple(graph.global_edges())), (n, n))
     looped = adjacency.maximum(adjacency.T) + sparse.eye_array(n, dtype=np.float32, format="csr")
     scale = looped.sum(axis=1) ** -0.5
@@ -121,13 +128,24 @@ def _smoother(graph: Packed, weights: np.ndarray) -> sparse.csr_array:
     return looped
 
 
-def _trust(x: np.ndarray, width: int, edges: np.ndarray, rng: np.random.Generator) -> float:
+def _likeness(x: np.ndarray, edges: np.ndarray, rng: np.random.Generator) -> float:
+    """Return how clearly neighbours are more alike than other nodes, from 0 to 1."""
     edges = edges[:, edges[0] != edges[1]]
     if not edges.size:
-        return 1.0
+        return 0.0
     x = _evened(x)
     x = _evened(x - x.mean(axis=0))
     source, target = edges[:, rng.integers(edges.shape[1], size=_FIT_ROWS)]
-    # Unlike neighbours may still be informative, if there are enough nodes to find that out.
-    least = np.interp(np.log(len(x) / width), np.log([4, 30]), [0.15, 0.6])
-    return float(np.interp((x[source] * x[target]).sum(1).mean(), [0.1, 0.25], [least, 1]))
+    return float(np.interp((x[source] * x[target]).sum(1).mean(), [0.1, 0.25], [0, 1]))
+
+
+def _shared_with_neighbours(x: np.ndarray, encoded: Encoded, strength: float) -> np.ndarray:
+    """Return a map that damps the directions in which neighbours don't agree: mostly noise."""
+    x = _evened(x)
+    x -= x.mean(axis=0)
+    smooth = _smoother(encoded)
+    smooth.setdiag(0)
+    agreement, axes = np.linalg.eigh(x.T @ (smooth @ x))
+    agreement = agreement.clip(min=0)
+    share = (agreement / (agreement[-8:].mean() + 1e-9)).clip(max=1)
+    return axes * (share + 0.02) ** (strength / 4)

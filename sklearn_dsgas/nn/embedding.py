@@ -69,14 +69,16 @@ class InputMap(nn.Module):
 class ReachMap(InputMap):
     """For groups that are the same features at several reaches: one map of their mixture."""
 
+    STARTS = ((0.03, 0.04, 0.93), (0.85, 0.05, 0.1), (0.03, 0.3, 0.67))
+    """Mixtures of the reaches own, near and far."""
+
     def __init__(self, widths: dict[str, int], n_streams: int, d: int) -> None:
         super().__init__({"mixed": max(widths.values())}, n_streams, d)
         self.names = list(widths)
 
     def first_logits(self, k: int) -> Tensor:
-        """Deal the reaches out to the factors in turn, from the farthest."""
-        n = len(self.names)
-        return 2.0 * F.one_hot((-1 - torch.arange(k)) % n, n) + torch.linspace(0, 1, n)
+        """Deal `STARTS` out to the factors in turn."""
+        return torch.tensor(self.STARTS).log()[torch.arange(k) % len(self.STARTS)]
 
     def mix(self, batch: Batch, mixture: Mixture) -> Tensor:
         """Return the mixed features, of shape (k, n_nodes, rank)."""
