@@ -20,7 +20,8 @@ from sklearn_dsgas.files import replacing
 from sklearn_dsgas.graphs import Encoder, NodeEncoder
 from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES
 from sklearn_dsgas.graphs.scaling import ColumnScaler
-from sklearn_dsgas.nn import Seeded
+from sklearn_dsgas.nn import Seeded, SuperNetwork
+from sklearn_dsgas.parameters import Settings
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, NODE_PRETEXTS
 from sklearn_dsgas.search import SEARCHES
 from sklearn_dsgas.spaces import SPACES, Architecture
@@ -33,7 +34,6 @@ _SETTINGS = (type(value) for named in _NAMED for value in named.values())
 _VALUES: dict[str, Any] = {
     kind.__name__: kind for kind in (Architecture, ColumnScaler, Encoder, NodeEncoder, *_SETTINGS)
 }
-_SHAPES_THE_MODEL = ("space", "pretext")
 _CLASSIFIER_STATE = ("classes_", "coef_", "intercept_", "multilabel_", "history_")
 
 Arrays = dict[str, np.ndarray]
@@ -42,9 +42,9 @@ Arrays = dict[str, np.ndarray]
 def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) -> None:
     """Write a fitted estimator to a file that every later release can open.
 
-    Code is not stored. Layers or a pretext task of your own must be given to `load`. Other
-    parameters that hold code or state, such as callbacks, a scorer or a ``RandomState``,
-    only matter to a new fit, and come back at their defaults.
+    Code is not stored, so layers of your own must be given to `load`. Other parameters that
+    hold code or state, such as callbacks, a scorer or a pretext task of your own, only matter
+    to a new fit, and come back at their defaults.
 
     Parameters
     ----------
@@ -61,15 +61,12 @@ def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) ->
     check_is_fitted(model)
     transformer: Any = getattr(model, "transformer_", model)
     arrays = {f"weights/{name}": w.numpy() for name, w in transformer.model_.state_dict().items()}
-    parameters = _parameters(transformer, arrays)
     header = {
         "format": FORMAT,
         "version": VERSION,
         "estimator": type(transformer).__name__,
-        "parameters": parameters,
-        "code": [name for name in _SHAPES_THE_MODEL if name not in parameters],
-        "layout": _to_json(transformer.model_.network.layout, arrays),
-        "design": _to_json(transformer.model_.design, arrays),
+        "parameters": _parameters(transformer, arrays),
+        "network": _to_json(_blueprint(transformer), arrays),
         "encoder": _to_json(transformer.encoder_, arrays),
         "history": transformer.history_,
         "trials": transformer.trials_,
@@ -105,28 +102,30 @@ def load(path: str | PathLike[str], **parameters: Any) -> Any:
             f"{path} has format version {header['version']}, and this release reads up to "
             f"{VERSION}. Upgrade sklearn-dsgas."
         )
-    if missing := [name for name in header["code"] if name not in parameters]:
-        raise ValueError(
-            f"The {missing[0]} of the model in {path} holds code of your own, which is not "
-            f"stored. Pass it again: load(path, {missing[0]}=...)."
-        )
 
     def values(stored: dict[str, Any]) -> dict[str, Any]:
         return {name: _from_json(value, arrays) for name, value in stored.items()}
 
     model = _TRANSFORMERS[header["estimator"]](**values(header["parameters"]))
-    layout, design, encoder = (
-        _from_json(header[k], arrays) for k in ("layout", "design", "encoder")
-    )
+    plan = _from_json(header["network"], arrays)
+    layers = getattr(model.set_params(**parameters).space, "layers", None) or {}
+    if missing := [name for name in plan["own_layers"] if name not in layers]:
+        raise ValueError(
+            f"The model in {path} has the layer {missing[0]!r}, which is code of your own and "
+            "is not stored. Pass its space again: load(path, space=...)."
+        )
     with Seeded(torch.Generator()):
-        model.model_ = model.set_params(**parameters)._recipe().build(layout, design).eval()
+        sizes, readout = (plan["k"], plan["hidden_size"]), model._readouts[plan["readout"]]
+        network = SuperNetwork(plan["slots"], *sizes, plan["layout"], readout, layers)
+        model.model_ = model._model(network, plan["design"], plan["settings"]).eval()
     weights = {
         name.removeprefix("weights/"): torch.from_numpy(array)
         for name, array in arrays.items()
         if name.startswith("weights/")
     }
     model.model_.load_state_dict(weights)
-    model.encoder_, model.history_, model.trials_ = encoder, header["history"], header["trials"]
+    model.encoder_ = _from_json(header["encoder"], arrays)
+    model.history_, model.trials_ = header["history"], header["trials"]
     model.set_output(transform=header["output"])
     if "classifier" not in header:
         return model
@@ -134,6 +133,22 @@ def load(path: str | PathLike[str], **parameters: Any) -> Any:
     classifier.transformer = clone(model)
     classifier.__dict__.update(values(header["classifier"]["state"]), transformer_=model)
     return classifier
+
+
+def _blueprint(transformer: BaseTransformer) -> dict[str, Any]:
+    """Describe the network as it was fitted; parameters and defaults may since have changed."""
+    model, readouts = transformer.model_, transformer._readouts.items()
+    network = model.network
+    return {
+        "slots": network.slots,
+        "k": network.k,
+        "hidden_size": network.d,
+        "layout": network.layout,
+        "readout": next(name for name, kind in readouts if type(network.readout) is kind),
+        "own_layers": network.own_layers,
+        "design": model.design,
+        "settings": model.settings,
+    }
 
 
 def _parameters(model: Any, arrays: Arrays) -> dict[str, Any]:
@@ -180,6 +195,8 @@ def _to_json(value: Any, arrays: Arrays) -> Any:
     if isinstance(value, dict):
         return {"dict": _to_json([list(pair) for pair in value.items()], arrays)}
     if _VALUES.get(kind := type(value).__name__) is type(value):
+        if isinstance(value, Settings):
+            return {kind: _parameters(value, arrays)}
         return {kind: {f.name: _to_json(getattr(value, f.name), arrays) for f in fields(value)}}
     raise TypeError(f"A {kind} is not data.")
 

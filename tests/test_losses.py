@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -11,9 +12,10 @@ from torch.nn.functional import cosine_similarity, normalize
 from torch.testing import assert_close
 from torch_geometric.data import Data
 
-from sklearn_dsgas import GraphCL, Patterns
+from sklearn_dsgas import AutoGNNSpace, GraphCL, LaGraph, Neighbours, Nodes, Patterns
 from sklearn_dsgas.evaluation import mean_factor_similarity
-from sklearn_dsgas.nn import Seeded
+from sklearn_dsgas.graphs import NodeEncoder
+from sklearn_dsgas.nn import NODE_READOUTS, NodeStore, Seeded, SuperNetwork
 from sklearn_dsgas.pretext.counts import cell_counts, subtree_counts
 from sklearn_dsgas.pretext.graphcl import info_nce
 from sklearn_dsgas.pretext.patterns import ridge_losses
@@ -24,7 +26,15 @@ from sklearn_dsgas.search.contrast import contrast_loss
 from sklearn_dsgas.search.redundancy import redundancy
 from sklearn_dsgas.search.routing import imbalance, routed_loss
 from sklearn_dsgas.training import Schedule, train
-from tests.helpers import generator, make_network, make_phases, make_store, random_graphs, whole
+from tests.helpers import (
+    communities,
+    generator,
+    make_network,
+    make_phases,
+    make_store,
+    random_graphs,
+    whole,
+)
 
 K, N, WIDTH = 3, 5, 4
 
@@ -188,3 +198,17 @@ def test_no_step_waits_for_the_device(pretext):
         )
         loss.backward()
         assert loss.is_meta
+
+
+@pytest.mark.parametrize("pretext", [Neighbours(), LaGraph()], ids=repr)
+def test_nor_does_a_step_on_nodes_in_the_surveys_space(pretext):
+    packed = Nodes(communities()[0]).whole
+    encoded = NodeEncoder.fit(packed, np.random.default_rng(0)).transform(packed)
+    slots = AutoGNNSpace().slots(1, ["input"], list(encoded.inputs))
+    with Seeded(generator()):
+        network = SuperNetwork(slots, 2, 4, encoded.layout, NODE_READOUTS["wide"]).to("meta")
+        head = pretext.make_head(network).to("meta")
+    batch = replace(whole(NodeStore(encoded, torch.device("meta"))), generator=generator())
+    with network.sampled(1.0, generator()):
+        pretext.losses(network, head, batch, generator())[1].sum().backward()
+    assert network.logits["dropout_1"].grad.is_meta

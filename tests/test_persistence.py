@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from copy import copy
 from pathlib import Path
 
 import networkx as nx
@@ -20,6 +21,7 @@ from sklearn_dsgas import (
     DSGASTransformer,
     GraphCL,
     SearchSpace,
+    Trials,
     load,
     save,
 )
@@ -81,6 +83,14 @@ def test_every_format_version_still_opens(name, version):
     model = load(SAVED / f"v{version}-{name}.dsgas")
     rows = (getattr(model, "transform", None) or model.predict_proba)(INPUTS[name.split("-")[0]])
     assert_same_rows(rows, np.loadtxt(SAVED / f"v{version}-{name}.txt"))
+
+
+def test_the_file_holds_the_model_as_it_was_fitted(fitted, graphs, tmp_path):
+    changed = copy(fitted).set_params(k=5, hidden_size=2, readout="wide", space="autognn")
+    save(changed.set_params(search=Trials(n_trials=3, scoring=len)), tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    np.testing.assert_array_equal(loaded.transform(graphs), fitted.transform(graphs))
+    assert (loaded.k, loaded.search.n_trials, loaded.search.scoring) == (5, 3, None)
 
 
 def test_code_is_not_stored(graphs, tmp_path):

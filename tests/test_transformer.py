@@ -5,7 +5,6 @@ import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 
 import networkx as nx
@@ -19,54 +18,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
-from sklearn.utils import check_array
-from sklearn.utils.estimator_checks import check_estimator
-from sklearn.utils.validation import check_is_fitted, validate_data
 from torch_geometric.data import Data
 from torch_geometric.nn import ChebConv, TAGConv
 
 from sklearn_dsgas import DSGAS, Architecture, DSGASTransformer, SearchSpace, paper_settings
 from sklearn_dsgas.datasets import make_factor_graphs
 from tests.helpers import QUICK, assert_same_rows, random_graphs, renumbered
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class OnRows(DSGASTransformer):
-    """Turns each numeric row into a path, so that scikit-learn's checks have something to feed."""
-
-    def _paths(self, X):
-        edges = torch.tensor([[0, 1], [1, 0]])
-        return [Data(x=torch.tensor(np.stack([row, row / 2])), edge_index=edges) for row in X]
-
-    def fit(self, X, y=None):
-        super().fit(self._paths(check_array(X, dtype=float)))
-        validate_data(self, X)
-        return self
-
-    def transform(self, X):
-        check_is_fitted(self)
-        return super().transform(self._paths(validate_data(self, X, dtype=float, reset=False)))
-
-    def score(self, X, y=None):
-        check_is_fitted(self)
-        return super().score(self._paths(validate_data(self, X, dtype=float, reset=False)))
-
-    def __sklearn_tags__(self):
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.one_d_array = True, False
-        return tags
-
-
-def test_scikit_learn_checks():
-    # These two allow 1e-7, which float32 products on batches of other sizes can't meet;
-    # test_a_row_depends_on_its_graph_alone covers them.
-    rounding = ["check_methods_subset_invariance", "check_methods_sample_order_invariance"]
-    results = check_estimator(
-        OnRows(**QUICK | {"max_epochs": 1}),
-        expected_failed_checks=dict.fromkeys(rounding, "float32 rounding"),
-        on_skip=None,
-    )
-    assert sum(result["status"] == "passed" for result in results) >= 42
 
 
 @given(seed=st.integers(1, 10**6), directed=st.booleans())

@@ -17,7 +17,7 @@ from sklearn_dsgas.training import KeepBest, Phase, Schedule, train
 
 AUTO_STEPS = 300
 """The most steps that ``max_epochs="auto"`` aims for."""
-MIXTURE_RATE = 3e-3
+MIXTURE_RATE = 0.01
 DEFAULT_C = 64.0
 """For so few labels that none can be held out."""
 

@@ -71,7 +71,7 @@ class Recipe:
         own = {"n_layers": architecture.n_layers, **architecture.settings}
         return self.defaults | own | self.pinned
 
-    def build(self, layout: dict[str, Any], architecture: Architecture | None) -> Model:
+    def _build(self, layout: dict[str, Any], architecture: Architecture | None) -> Model:
         """Return an untrained model; call it within `Seeded`."""
         settings = self.settings(architecture)
         slots = self.space.slots(settings["n_layers"], self.readout.kinds, list(layout["widths"]))
@@ -99,7 +99,7 @@ class Recipe:
         """
         settings, generator = self.settings(architecture), torch.Generator(store.device)
         with Seeded(torch.Generator().manual_seed(seed)):
-            model = self.build(store.layout, architecture)
+            model = self._build(store.layout, architecture)
             head = self.pretext.make_head(model.network)
         module = nn.ModuleDict({"model": model, "head": head}).to(store.device, torch.float32)
         network, named = model.network, module.named_parameters()

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
 
 
 def as_labels(y: Any) -> np.ndarray:
@@ -15,18 +17,24 @@ def as_labels(y: Any) -> np.ndarray:
     if y is None:
         raise ValueError("A classifier requires y to be passed, but the target y is None.")
     labels = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        labels = np.asarray(y, dtype=object)  # numpy would make a class "nan" of a gap.
     if labels.ndim not in (1, 2):
         raise ValueError(f"y needs one row a sample, got shape {labels.shape}.")
-    return labels[:, 0] if labels.shape[1:] == (1,) else labels
+    return column_or_1d(labels, warn=True) if labels.shape[1:] == (1,) else labels
 
 
 def is_known(y: np.ndarray, unlabelled: Any) -> np.ndarray:
     """Return which entries of `y` hold a label; None and NaN never do."""
-    # As text, because numpy makes "-1" of the marker in a list of strings, and -1.0 among floats.
-    markers = ["None", "nan", "<NA>"] if y.dtype.kind in "fO" else []
-    if unlabelled is not None:
-        markers += [str(unlabelled), f"{unlabelled}.0"]
-    return ~np.isin(y.astype(str), markers)
+    if y.dtype.kind in "biuf":
+        return (y == y) & (y != unlabelled if isinstance(unlabelled, Real) else True)
+
+    def known(label: Any) -> bool:
+        if isinstance(label, str):
+            return label != str(unlabelled) or unlabelled is None  # An array of text has "-1".
+        return label is not None and str(label) not in ("nan", "<NA>") and label != unlabelled
+
+    return np.vectorize(known, otypes=[bool])(y)
 
 
 def is_labelled(y: np.ndarray, unlabelled: Any) -> np.ndarray:
@@ -63,7 +71,7 @@ class Targets:
     def read(cls, y: np.ndarray, unlabelled: Any, class_weight: Any) -> Self:
         """Check the labels and number the classes."""
         positions = np.flatnonzero(is_labelled(y, unlabelled))
-        columns = y[positions].reshape(len(positions), y[0].size).T
+        columns = y[positions].reshape(len(positions), y[:1].size).T
         codes, weights = np.zeros(columns.shape, np.int64), np.zeros(columns.shape)
         for j, column in enumerate(columns):
             known = is_known(column, unlabelled)

@@ -38,6 +38,8 @@ class SuperNetwork(nn.Module):
     ----------
     logits : ParameterDict
         The architecture parameters of each slot, of shape (k, n_options).
+    own_layers : list of str
+        Those of `user_layers` that it has.
     """
 
     def __init__(
@@ -50,7 +52,9 @@ class SuperNetwork(nn.Module):
         user_layers: UserLayers | None = None,
     ) -> None:
         super().__init__()
-        self.slots, self.k, self.layout = slots, k, layout
+        self.slots, self.k, self.d, self.layout = slots, k, d, layout
+        used = {option for slot in slots if "aggregation" in slot for option in slots[slot]}
+        self.own_layers = [name for name in user_layers or () if name in used]
         self._draw: Mixture | None = None
 
         def stage(depth: int) -> nn.Module:
@@ -121,7 +125,7 @@ class SuperNetwork(nn.Module):
         self._draw = self.mixture()
         for slot in (slot for slot in self.slots if slot != "input"):
             logits = self.logits[slot]
-            noise = torch.empty_like(logits).exponential_(generator=generator).log()
+            noise = torch.empty_like(logits).uniform_(1e-9, generator=generator).log().neg().log()
             soft = ((logits - noise) / temperature).softmax(1)
             self._draw[slot] = F.one_hot(soft.argmax(1), soft.shape[1]) + soft - soft.detach()
         try:

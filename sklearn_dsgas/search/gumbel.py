@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 
 from sklearn_dsgas.nn import Batch, SuperNetwork
+from sklearn_dsgas.parameters import StrOptions
 from sklearn_dsgas.search.dsgas import DSGAS
 from sklearn_dsgas.search.routing import Router
 from sklearn_dsgas.training import Phase
@@ -32,6 +33,11 @@ class Gumbel(DSGAS):
     objective: str | None = "pretext"
     routing: bool = False
     temperature: float = 1.0
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **DSGAS._parameter_constraints,
+        "objective": [StrOptions({"pretext"}), None],
+    }
 
     def phases(self, network: SuperNetwork, *, generator: torch.Generator, **rest: Any) -> Any:
         """Return the steps that alternate on each batch."""

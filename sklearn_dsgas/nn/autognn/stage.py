@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -110,6 +110,10 @@ class Joining(nn.Module):
         if name != "sum":
             # The LSTM's width is half of the product of the last two arguments.
             self.join = JumpingKnowledge("cat" if name == "concat" else name, d, 1 + d % 2)
+
+    def train(self, mode: bool = True) -> Self:
+        """Stay in training mode, the only one in which cuDNN gives an LSTM's gradient."""
+        return super().train()
 
     def forward(self, x: Tensor, skips: list[tuple[Tensor, Tensor]]) -> Tensor:
         """Join `x` with states of its shape (k, n_nodes, d), each with a gate from 0 to 1."""

@@ -1,0 +1,71 @@
+"""scikit-learn's own checks. They feed numeric rows, which these subclasses turn into graphs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import torch
+from sklearn.utils import check_array
+from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+from torch_geometric.data import Data
+
+from sklearn_dsgas import DSGASClassifier, DSGASTransformer, Graphs
+from tests.helpers import QUICK
+
+TINY = QUICK | {"max_epochs": 1, "n_layers": 1}
+
+
+class OnRows:
+    def fit(self, X, y=None):
+        super().fit(paths(check_array(X, dtype=float)), y)
+        validate_data(self, X)
+        return self
+
+    def checked(self, X):
+        check_is_fitted(self)
+        return X if isinstance(X, Graphs) else paths(validate_data(self, X, reset=False))
+
+    def score(self, X, y=None):
+        return super().score(self.checked(X), y)
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.one_d_array = True, False
+        return tags
+
+
+def paths(X):
+    edges = torch.tensor([[0, 1], [1, 0]])
+    return [Data(x=torch.tensor(np.stack([row, row / 2])), edge_index=edges) for row in X]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TransformerOnRows(OnRows, DSGASTransformer):
+    def transform(self, X):
+        return super().transform(self.checked(X))
+
+
+@dataclass(repr=False, eq=False)
+class ClassifierOnRows(OnRows, DSGASClassifier):
+    def decision_function(self, X):
+        return super().decision_function(self.checked(X))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "count"),
+    [
+        (TransformerOnRows(**TINY), 42),
+        (ClassifierOnRows(DSGASTransformer(**TINY), max_epochs=1, unlabelled=None), 50),
+    ],
+)
+def test_checks(estimator, count):
+    # These allow 1e-7, which float32 products on batches of other sizes can't meet;
+    # test_a_row_depends_on_its_graph_alone covers them.
+    rounding = ["check_methods_subset_invariance", "check_methods_sample_order_invariance"]
+    waived = dict.fromkeys(rounding, "float32 rounding")
+    if isinstance(estimator, DSGASClassifier):
+        waived["check_supervised_y_no_nan"] = "NaN marks a missing label"
+        waived["check_dtype_object"] = "numbers and a marker of another type make an object array"
+    results = check_estimator(estimator, expected_failed_checks=waived, on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) >= count
