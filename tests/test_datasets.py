@@ -84,6 +84,7 @@ def test_saved_variants_read_like_the_clean_file(tmp_path, change):
         ("A", "1,99\n", "the nodes are 1 to 6"),
         ("node_labels", "1\n2\n", "has 2 rows"),
         ("graph_labels", "1\n", "has 1 rows"),
+        ("A", "1, 2\n#N/A, 1\n", "#N/A"),
         ("graph_indicator", "1\n1\n3\n3\n3\n3\n", "gives graph 2 no nodes"),
     ],
 )

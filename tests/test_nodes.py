@@ -106,7 +106,7 @@ def test_lagraph_is_reconstruction_plus_invariance():
 
 
 def test_sparse_features_act_as_dense_ones():
-    x = sparse.random_array((20, 9), density=0.3, rng=0, format="csr")
+    x = sparse.csr_array(np.random.default_rng(0).normal(-0.5, size=(20, 9)).clip(min=0))
     forms = [to_features(m, torch.device("cpu"), torch.float64) for m in (x, x.toarray())]
     with Seeded(generator()):
         decoder, z = Decoder(4, 9).double(), torch.randn(2, 20, 4).double()

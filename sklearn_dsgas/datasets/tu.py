@@ -103,7 +103,7 @@ class _Files:
             lines = filter(str.strip, io.StringIO(text))
             table: np.ndarray = np.empty((0, width or 1), dtype)
             if text.strip():
-                table = np.loadtxt(lines, dtype, delimiter=",", ndmin=2)
+                table = np.loadtxt(lines, dtype, comments=None, delimiter=",", ndmin=2)
         except (ValueError, zipfile.BadZipFile, zlib.error) as error:
             raise self.error(part, f"can't be read: {str(error).rstrip('.')}") from error
         if width not in (None, table.shape[1]):

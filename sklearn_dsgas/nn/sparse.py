@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-# Torch says this once a process, about a layout that users of this package never see.
-warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
+# Torch says these once a process, about a layout that users of this package never see.
+warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)", module=__name__)
 
 
 class Pattern:
