@@ -21,8 +21,8 @@ from sklearn_dsgas import (
     save,
 )
 from sklearn_dsgas.datasets import make_factor_graphs
-from sklearn_dsgas.estimators.head import Head
-from sklearn_dsgas.estimators.targets import Targets
+from sklearn_dsgas.models.head import Head
+from sklearn_dsgas.models.targets import Targets
 from sklearn_dsgas.nn import GraphStore
 from tests.helpers import QUICK, communities
 

@@ -22,7 +22,7 @@ from sklearn_dsgas import (
     load,
     save,
 )
-from sklearn_dsgas.estimators.recipe import Trial
+from sklearn_dsgas.models.recipe import Trial
 from sklearn_dsgas.search import SAMPLERS, SEARCHES, Designs
 from sklearn_dsgas.training.loop import _PhasedNet
 from tests.helpers import (

@@ -4,7 +4,7 @@ import warnings
 from functools import cache, partial
 
 import numpy as np
-from common import arguments, cell, print_scores
+from common import arguments, fill, print_scores
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_dsgas import DSGAS, Architecture, DSGASTransformer, SearchSpace, paper_settings
@@ -115,13 +115,7 @@ def measure(row, name, seed):
 
 if __name__ == "__main__":
     options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=range(5), measures=MEASURES)
-    results = {row: {name: [] for name in options.sets} for row in options.rows}
-    for row in options.rows:
-        _, sets, n_seeds = ROWS[row]
-        for seed in (seed for seed in options.seeds if seed % 100 < n_seeds):
-            for name in (name for name in options.sets if name in sets or name not in SETS):
-                run = None if options.show else partial(measure, row, name, seed)
-                results[row][name].append(cell(run, "accuracy", row, name, seed) or {})
+    results = fill("accuracy", options, ROWS, measure)
     for key in options.measures:
         scores = {
             row: {name: [r[key] for r in cells if key in r] for name, cells in sets.items()}

@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,24 @@ def cell(run: Callable[[], Any] | None, *key: Any) -> Any:
         with replacing(path) as partial:
             partial.write_text(json.dumps(result, default=float))
     return json.loads(path.read_text()) if path.exists() else None
+
+
+def fill(topic: str, options: argparse.Namespace, rows: dict[str, Any], measure: Any) -> Any:
+    """Return ``measure(row, set, seed)`` as a list for each row and set that `options` names.
+
+    Each of `rows` ends in the sets that it runs on and its number of seeds. A set that no row
+    lists runs with every row, and seeds for development count from 100.
+    """
+    listed = {name for *_, sets, _ in rows.values() for name in sets}
+    results: Any = {row: {name: [] for name in options.sets} for row in options.rows}
+    for row in options.rows:
+        *_, sets, n_seeds = rows[row]
+        for seed in (seed for seed in options.seeds if seed % 100 < n_seeds):
+            for name in (name for name in options.sets if name in sets or name not in listed):
+                run = None if options.show else partial(measure, row, name, seed)
+                if (result := cell(run, topic, row, name, seed)) is not None:
+                    results[row][name].append(result)
+    return results
 
 
 def spread(values: list[float]) -> str:

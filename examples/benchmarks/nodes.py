@@ -1,9 +1,9 @@
 """Node classification under the paper's protocol. It resumes where it was stopped."""
 
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
-from common import arguments, cell, print_scores
+from common import arguments, fill, print_scores
 from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_dsgas import DSGASNodeTransformer, paper_settings
@@ -44,12 +44,4 @@ def measure(row, name, seed):
 
 if __name__ == "__main__":
     options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=range(5))
-    scores = {row: {name: [] for name in options.sets} for row in options.rows}
-    for row in options.rows:
-        _, sets, n_seeds = ROWS[row]
-        for seed in (seed for seed in options.seeds if seed % 100 < n_seeds):
-            for name in (name for name in options.sets if name in sets or name not in SETS):
-                run = None if options.show else partial(measure, row, name, seed)
-                if (score := cell(run, "nodes", row, name, seed)) is not None:
-                    scores[row][name].append(score)
-    print_scores("Accuracy", scores)
+    print_scores("Accuracy", fill("nodes", options, ROWS, measure))

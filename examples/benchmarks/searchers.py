@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from common import arguments, cell, print_scores, print_table, seconds
+from common import arguments, fill, print_scores, print_table, seconds
 
 from sklearn_dsgas import DSGASNodeTransformer, DSGASTransformer
 from sklearn_dsgas.datasets import fetch_graphs, fetch_nodes
@@ -37,12 +37,7 @@ def measure(row, name, seed):
 
 if __name__ == "__main__":
     options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=[0])
-    results = {row: {name: [] for name in options.sets} for row in options.rows}
-    for seed in options.seeds:
-        for row in options.rows:
-            for name in options.sets:
-                run = None if options.show else partial(measure, row, name, seed)
-                results[row][name] += filter(None, [cell(run, "searchers", row, name, seed)])
+    results = fill("searchers", options, dict.fromkeys(ROWS, (SETS, 100)), measure)
 
     def table(summarise):
         return {r: {n: summarise(c) for n, c in sets.items()} for r, sets in results.items()}

@@ -15,11 +15,11 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_memory
 
-from sklearn_dsgas.estimators.model import Model
-from sklearn_dsgas.estimators.module import Embedder
-from sklearn_dsgas.estimators.recipe import Recipe, Trial, typical_samples
-from sklearn_dsgas.estimators.scoring import SCORE_SAMPLES, SCORE_SIZE
 from sklearn_dsgas.graphs import Packed
+from sklearn_dsgas.models.model import Model
+from sklearn_dsgas.models.module import Embedder
+from sklearn_dsgas.models.recipe import Recipe, Trial, typical_samples
+from sklearn_dsgas.models.scoring import SCORE_SAMPLES, SCORE_SIZE
 from sklearn_dsgas.nn import Readout
 from sklearn_dsgas.parameters import Interval, Settings, StrOptions, draw_seed, resolve
 from sklearn_dsgas.pretext import Pretext

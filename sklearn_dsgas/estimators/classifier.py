@@ -15,12 +15,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from sklearn_dsgas.estimators.base import BaseTransformer
-from sklearn_dsgas.estimators.finetuning import DEFAULT_C, FineTuning
 from sklearn_dsgas.estimators.graphs import DSGASTransformer
-from sklearn_dsgas.estimators.head import Head
 from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
-from sklearn_dsgas.estimators.targets import Targets, as_labels, is_known, is_labelled, known_values
 from sklearn_dsgas.graphs import are_nodes
+from sklearn_dsgas.models.finetuning import DEFAULT_C, FineTuning
+from sklearn_dsgas.models.head import Head
+from sklearn_dsgas.models.targets import Targets, as_labels, is_known, is_labelled, known_values
 from sklearn_dsgas.parameters import Interval, Settings, StrOptions, draw_seed
 
 

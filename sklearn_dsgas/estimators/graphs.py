@@ -9,7 +9,6 @@ import torch
 from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_dsgas.estimators.base import BaseTransformer
-from sklearn_dsgas.estimators.model import GraphModel, Model
 from sklearn_dsgas.graphs import (
     Encoder,
     GraphError,
@@ -20,6 +19,7 @@ from sklearn_dsgas.graphs import (
     read_chunks,
     starting_at,
 )
+from sklearn_dsgas.models.model import GraphModel, Model
 from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore
 from sklearn_dsgas.parameters import StrOptions
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, Pretext

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, KFold, StratifiedKFold
 
-from sklearn_dsgas.estimators.targets import as_labels, is_known, known_values
+from sklearn_dsgas.models.targets import as_labels, is_known, known_values
 
 
 class LabelledKFold(BaseCrossValidator):

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from sklearn_dsgas.estimators.model import Model
 from sklearn_dsgas.graphs import cut
+from sklearn_dsgas.models.model import Model
 from sklearn_dsgas.nn import Readout, Seeded, SuperNetwork
 from sklearn_dsgas.pretext import Pretext
 from sklearn_dsgas.search import DSGAS, SAMPLERS, Designs, Weights

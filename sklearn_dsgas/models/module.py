@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from torch import Tensor, nn
 
-from sklearn_dsgas.estimators.model import Model, NodeModel
 from sklearn_dsgas.graphs import is_graph, read
+from sklearn_dsgas.models.model import Model, NodeModel
 from sklearn_dsgas.nn import GraphStore, NodeStore
 
 

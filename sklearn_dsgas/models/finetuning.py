@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sklearn_dsgas.estimators.head import C_GRID, Head
-from sklearn_dsgas.estimators.model import CPU_PASS, Model
-from sklearn_dsgas.estimators.targets import Targets
 from sklearn_dsgas.graphs import cut
+from sklearn_dsgas.models.head import C_GRID, Head
+from sklearn_dsgas.models.model import CPU_PASS, Model
+from sklearn_dsgas.models.targets import Targets
 from sklearn_dsgas.nn import Batch
 from sklearn_dsgas.training import KeepBest, Phase, Schedule, train
 

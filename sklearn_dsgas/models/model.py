@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sklearn_dsgas.estimators.scoring import SCORE_SAMPLES, explained
 from sklearn_dsgas.graphs import cut
+from sklearn_dsgas.models.scoring import SCORE_SAMPLES, explained
 from sklearn_dsgas.nn import Batch, GraphStore, NodeStore, ReachMap, SuperNetwork, Whitening
 from sklearn_dsgas.pretext.counts import subtree_counts
 from sklearn_dsgas.pretext.neighbours import narrowed
