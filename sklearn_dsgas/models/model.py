@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sklearn_dsgas.graphs import cut
+from sklearn_dsgas.heap import reused_heap
 from sklearn_dsgas.models.scoring import SCORE_SAMPLES, explained
 from sklearn_dsgas.nn import Batch, GraphStore, NodeStore, ReachMap, SuperNetwork, Whitening
 from sklearn_dsgas.pretext.counts import subtree_counts
@@ -92,6 +93,7 @@ class GraphModel(Model):
         return self.router(self._embed(store, np.arange(len(store))), self.network.mixture())
 
     @torch.no_grad()
+    @reused_heap()
     def _embed(self, store: GraphStore, index: np.ndarray) -> Tensor:
         mixture = self.network.mixture()
         runs = cut(store.sizes[index], CPU_PASS if store.device.type == "cpu" else GPU_PASS)

@@ -13,6 +13,7 @@ from skorch.callbacks import EarlyStopping, EpochTimer
 from skorch.utils import TeeGenerator
 from torch import Tensor, nn
 
+from sklearn_dsgas.heap import reused_heap
 from sklearn_dsgas.nn import Batch
 from sklearn_dsgas.training.phase import Phase
 from sklearn_dsgas.training.progress import Progress
@@ -63,7 +64,8 @@ def train(
     net.run_key = run_key
     module.requires_grad_(False)  # What no phase trains needs no gradient.
     try:
-        net.fit(schedule)
+        with reused_heap():
+            net.fit(schedule)
     finally:
         net.steps_ = []  # They refer back to the net, and would hold device memory until a GC.
     if net.interrupt_:
@@ -163,9 +165,6 @@ class _PhasedNet(NeuralNet):
             for parameter in other.parameters:
                 parameter.requires_grad, parameter.grad = other is phase, None
         loss = phase.loss(replace(batch, generator=self.schedule.generator))
-        # glibc hands the top of its heap back after each step, and faulting it in again takes a
-        # quarter of the time. A block allocated at the peak, and never touched, holds it open.
-        self.ballast_ = np.empty(30 * 2**20, np.uint8)
         loss.backward()
         named = (item for item in self.module_.named_parameters() if item[1].requires_grad)
         self.notify("on_grad_computed", named_parameters=TeeGenerator(named), batch=batch)
