@@ -79,7 +79,7 @@ def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) ->
         }
     arrays["header"] = np.frombuffer(json.dumps(header, default=float).encode(), np.uint8)
     with replacing(Path(path)) as partial, partial.open("wb") as file:
-        np.savez(file, **arrays)  # type: ignore[arg-type]
+        np.savez(file, **arrays)
 
 
 def load(path: str | PathLike[str], **parameters: Any) -> Any:

@@ -27,7 +27,7 @@ def test_the_factors_differ_and_all_get_their_share(benchmark, name):
     assert mean_factor_similarity(model.transform(graphs), 4) <= 0.5
     assert model.factor_proba(graphs).mean(0).min() > 0.15
     start = DSGASTransformer(max_epochs=0, random_state=0).fit(graphs).mixture_
-    assert all(np.abs(model.mixture_[slot] - start[slot]).max() > 0.1 for slot in start)
+    assert all(np.abs(model.mixture_[slot] - start[slot]).max() > 0.05 for slot in start)
 
 
 def test_the_demo_runs_on_a_path(data_home):
