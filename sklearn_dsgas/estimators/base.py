@@ -33,8 +33,22 @@ _POSITIVE = Interval(Integral, 1, None, closed="left")
 _NOT_IN_RESULT = ("memory", "n_jobs", "verbose")
 
 
+class GraphEstimator(Settings):
+    """An estimator that takes a collection of graphs or nodes, and trains in epochs."""
+
+    @property
+    def n_iter_(self) -> int:
+        """The number of epochs that ran."""
+        return len(self.history_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.one_d_array = False, True
+        return tags
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
-class BaseTransformer(TransformerMixin, Settings, ABC):
+class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
     """Search, then embed. Subclasses say what a sample is, and give the defaults."""
 
     k: int = 4
@@ -198,14 +212,8 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         model = self.model_
         return model.design or Architecture(model.network.heaviest(), model.settings)
 
-    @property
-    def n_iter_(self) -> int:
-        """The number of epochs that ran."""
-        return len(self.history_)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.one_d_array = False, True
         tags.transformer_tags.preserves_dtype = []
         return tags
 
@@ -273,7 +281,7 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
         search = (
             Trials(sampler=self.search) if SAMPLER.is_satisfied_by(self.search) else self.search
         )
-        searcher = resolve("none" if design else search, SEARCHES)
+        searcher: Any = resolve("none" if design else search, SEARCHES)
         if not design and not isinstance(searcher, Trials):
             recipe.check_mixable()
         folder = getattr(self._checkpoint(), "folder", None)
@@ -288,7 +296,7 @@ class BaseTransformer(TransformerMixin, Settings, ABC):
             design, trials = searcher.run(
                 recipe.designs, trial, seed, self.n_jobs, self.verbose, record
             )
-            searcher = DSGAS(objective=None)
+            searcher = resolve("none", SEARCHES)
         callbacks = deepcopy(self.callbacks)  # They gather state, and parameters must not change.
         model, history, _ = recipe.train(
             store,

@@ -14,18 +14,18 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from sklearn_dsgas.estimators.base import BaseTransformer
+from sklearn_dsgas.estimators.base import BaseTransformer, GraphEstimator
 from sklearn_dsgas.estimators.graphs import DSGASTransformer
 from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
 from sklearn_dsgas.graphs import are_nodes
-from sklearn_dsgas.models.finetuning import DEFAULT_C, FineTuning
+from sklearn_dsgas.models.finetuning import DEFAULT_C, FineTuning, choose_head
 from sklearn_dsgas.models.head import Head
 from sklearn_dsgas.models.targets import Targets, as_labels, is_known, is_labelled, known_values
-from sklearn_dsgas.parameters import Interval, Settings, StrOptions, draw_seed
+from sklearn_dsgas.parameters import Interval, StrOptions, draw_seed
 
 
 @dataclass(repr=False, eq=False)
-class DSGASClassifier(ClassifierMixin, Settings):
+class DSGASClassifier(ClassifierMixin, GraphEstimator):
     """Pretrain on all samples without labels, then search and train on the labelled ones.
 
     This is the paper's Algorithm 2 (appendix C.2), for graphs and for `Nodes`. The weights
@@ -133,18 +133,19 @@ class DSGASClassifier(ClassifierMixin, Settings):
 
         labelled = samples[targets.positions]
         transformer = self._pretrained(given, samples if self.pretrain else labelled, seed)
-        C, history = DEFAULT_C, []
-        if n_train < len(labelled):
+        rows, C, history = transformer._apply(labelled, "rows"), DEFAULT_C, []
+        if validated := n_train < len(labelled):
+            head, C = choose_head(rows, targets, n_train)
+        if validated and self.max_epochs:
             model, device = transformer._model_on_device()
             store = transformer._store(labelled, device)
             tuning = FineTuning(model=model, store=store, targets=targets, n_train=n_train)
-            head, C = tuning.choose_head(transformer._apply(labelled, "rows"))
-            if self.max_epochs:
-                names = "batch_size", "max_epochs", "learning_rate", "patience"
-                settings = {name: getattr(self, name) for name in names}
-                history = tuning.run(head, **settings, seed=seed, verbose=transformer.verbose)
+            names = "batch_size", "max_epochs", "learning_rate", "patience"
+            settings = {name: getattr(self, name) for name in names}
+            history = tuning.run(head, **settings, seed=seed, verbose=transformer.verbose)
             transformer.model_ = model.cpu()
-        head = Head.fit(transformer._apply(labelled, "rows"), targets.codes, targets.weights, C)
+            rows = transformer._apply(labelled, "rows")
+        head = Head.fit(rows, targets.codes, targets.weights, C)
         self.coef_, self.intercept_ = head.coefficients()
         self.transformer_, self.classes_, self.history_ = transformer, targets.classes, history
         self.multilabel_ = y.ndim == 2
@@ -218,14 +219,8 @@ class DSGASClassifier(ClassifierMixin, Settings):
         weight = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return accuracy_score(truth, predicted, sample_weight=weight)
 
-    @property
-    def n_iter_(self) -> int:
-        """The number of epochs of fine-tuning."""
-        return len(self.history_)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.one_d_array = False, True
         tags.classifier_tags.multi_label = True
         return tags
 

@@ -152,3 +152,8 @@ def _code_text(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     position = {text: i for i, text in enumerate(sorted(set(texts)))}
     codes = np.fromiter(map(position.__getitem__, texts), np.float64, len(texts))
     return np.array(list(position), dtype=object), codes
+
+
+def select(x: Matrix, columns: np.ndarray) -> Matrix:
+    """Return some of a matrix's columns, given in order; all of them need no copy."""
+    return x if len(columns) == x.shape[1] else x[:, columns]

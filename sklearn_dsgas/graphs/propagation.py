@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
-from sklearn_dsgas.graphs.columns import Matrix, hstack
+from sklearn_dsgas.graphs.columns import Matrix, hstack, select
 from sklearn_dsgas.graphs.encoding import Encoded, Encoder
 from sklearn_dsgas.graphs.packed import Packed
 
@@ -56,7 +56,7 @@ class NodeEncoder:
         columns = np.sort(np.argsort(-counts, kind="stable")[:_FIT_COLUMNS])
         sample, likeness, least = sample[:, columns], 0.0, 1.0
         if not encoder.structural:  # Otherwise edges are all that there is.
-            leading = _read(x, columns) @ _axes(sample, _LIKENESS_RANK, seed)
+            leading = select(x, columns) @ _axes(sample, _LIKENESS_RANK, seed)
             likeness = _likeness(leading, graph.edges, rng)
             # Unlike neighbours may be informative too, given enough nodes to find that out.
             least = np.interp(np.log(n / min(len(columns), RANK)), np.log([4, 30]), [0.15, 0.6])
@@ -66,7 +66,7 @@ class NodeEncoder:
             rarity **= likeness / 2
         basis = rarity[:, None] * _axes(sample * rarity, RANK, seed)
         if likeness:
-            basis = basis @ _shared_with_neighbours(_read(x, columns) @ basis, encoded, likeness)
+            basis = basis @ _shared_with_neighbours(select(x, columns) @ basis, encoded, likeness)
         basis = np.ascontiguousarray(basis / (row_norms(sample @ basis).mean() + 1e-9), np.float32)
         centre = np.zeros(basis.shape[1] + 1, np.float32)
         self = cls(encoder, columns, basis, centre, float(least + (1 - least) * likeness))
@@ -88,17 +88,13 @@ class NodeEncoder:
         return encoded._replace(inputs={"own": own, "near": near, "far": far}, trust=self.trust)
 
     def _own(self, x: Matrix, graph: Packed) -> np.ndarray:
-        reduced = _read(x, self.columns) @ self.basis
+        reduced = select(x, self.columns) @ self.basis
         # Half way to unit length: how much a node has is informative too.
         reduced /= np.sqrt(row_norms(reduced)[:, None] + 1e-6)
         degree = np.bincount(graph.global_edges()[1], minlength=len(reduced))
         own = np.hstack([reduced, _DEGREE_WEIGHT * np.log1p(degree[:, None], dtype=np.float32)])
         own -= self.centre
         return own
-
-
-def _read(x: Matrix, columns: np.ndarray) -> Matrix:
-    return x if len(columns) == x.shape[1] else x[:, columns]
 
 
 def _axes(x: Matrix, rank: int, seed: int) -> np.ndarray:

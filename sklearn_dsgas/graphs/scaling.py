@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sklearn_dsgas.graphs.columns import MAX_DENSE_WIDTH, Columns, Matrix, dense, hstack
+from sklearn_dsgas.graphs.columns import MAX_DENSE_WIDTH, Columns, Matrix, dense, hstack, select
 from sklearn_dsgas.graphs.errors import GraphError
 from sklearn_dsgas.graphs.packed import offsets
 
@@ -56,7 +56,7 @@ class ColumnScaler:
             elif not _is_one_hot(columns, values):
                 vocabularies[j] = values.astype(np.float64)
         numeric = np.setdiff1d(np.arange(columns.width), list(vocabularies))
-        centre, scale = _moments(_select(columns.values, numeric))
+        centre, scale = _moments(select(columns.values, numeric))
         return cls(kind, columns.names, vocabularies, numeric, centre, scale)
 
     @property
@@ -69,7 +69,7 @@ class ColumnScaler:
         if not columns.values.shape[0]:
             return np.empty((0, self.width), np.float32)
         columns = self._aligned(columns)
-        parts = [self._scaled(_select(columns.values, self.numeric))]
+        parts = [self._scaled(select(columns.values, self.numeric))]
         return hstack([*parts, self._one_hot(columns)]) if self.vocabularies else parts[0]
 
     def _scaled(self, x: Matrix) -> Matrix:
@@ -125,10 +125,6 @@ class ColumnScaler:
 def _is_one_hot(columns: Columns, values: np.ndarray) -> bool:
     """Tell a column of an integer indicator matrix from a lone label with two values."""
     return len(columns.discrete) > 1 and bool(np.isin(values, (0, 1)).all())
-
-
-def _select(x: Matrix, columns: np.ndarray) -> Matrix:
-    return x if len(columns) == x.shape[1] else x[:, columns]
 
 
 def _find(known: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -22,9 +22,19 @@ DEFAULT_C = 64.0
 """For so few labels that none can be held out."""
 
 
+def choose_head(rows: np.ndarray, targets: Targets, n_train: int) -> tuple[Head, float]:
+    """Return the head for the first `n_train` rows that does best on the rest, and its C."""
+    parts = rows, targets.codes, targets.weights
+    training = [part[:n_train] for part in parts]
+    validation = [torch.tensor(part[n_train:]) for part in parts]
+    heads = {C: Head.fit(training[0], training[1], training[2], C) for C in C_GRID}
+    best = min(C_GRID, key=lambda C: heads[C].loss(*validation).item())
+    return heads[best], best
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FineTuning:
-    """Fits a head, then tunes the network under it for as long as the validation loss falls.
+    """Tunes the network under a fitted head for as long as the validation loss falls.
 
     Starting from the best head on the frozen embeddings (Kumar et al. 2022) keeps the first
     gradients from undoing the pretraining, and makes those embeddings the state to beat.
@@ -43,15 +53,6 @@ class FineTuning:
     store: Any
     targets: Targets
     n_train: int
-
-    def choose_head(self, rows: np.ndarray) -> tuple[Head, float]:
-        """Return the head for the training rows that does best on validation, and its C."""
-        parts = rows, self.targets.codes, self.targets.weights
-        training = [part[: self.n_train] for part in parts]
-        validation = [torch.tensor(part[self.n_train :]) for part in parts]
-        heads = {C: Head.fit(training[0], training[1], training[2], C) for C in C_GRID}
-        best = min(C_GRID, key=lambda C: heads[C].loss(*validation).item())
-        return heads[best], best
 
     def run(
         self,

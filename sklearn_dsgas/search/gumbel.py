@@ -1,4 +1,4 @@
-"""A differentiable search that runs one sampled architecture at a time."""
+"""A differentiable search that trains on sampled architectures."""
 
 from dataclasses import dataclass, replace
 from functools import partial
