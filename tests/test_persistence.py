@@ -5,7 +5,6 @@ import pickle
 from copy import copy
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -28,21 +27,11 @@ from sklearn_dsgas import (
 from sklearn_dsgas.persistence import VERSION
 from sklearn_dsgas.training.loop import _PhasedNet
 from tests.helpers import QUICK, assert_same_rows
+from tests.saved_inputs import INPUTS as SAVED_INPUTS
+from tests.saved_inputs import wheel, wheels
 
 SAVED = Path(__file__).parent / "saved_models"
-
-
-def wheel(n):
-    """Return a graph with every kind of attribute. The saved models' rows depend on it."""
-    graph = nx.wheel_graph(n)
-    for i in graph:
-        graph.nodes[i].update(feature="abc"[i % 3], x=[i / 2, n])
-    for u, v in graph.edges:
-        graph.edges[u, v].update(weight=1 + u + v, label=(u + v) % 2)
-    return graph
-
-
-INPUTS = {"graphs": [wheel(n) for n in range(3, 12)], "nodes": wheel(9)}
+INPUTS = {"graphs": wheels(), "nodes": wheel(9)}
 
 
 @pytest.mark.parametrize(
@@ -75,14 +64,11 @@ def test_a_model_comes_back_whole(model, tmp_path):
     np.testing.assert_array_equal(clone(loaded).fit_transform(X), model.transform(X))
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-@pytest.mark.parametrize(
-    "name", ["graphs-wide", "graphs-searched", "graphs-autognn", "nodes-wide", "nodes-classifier"]
-)
-def test_every_format_version_still_opens(name, version):
-    model = load(SAVED / f"v{version}-{name}.dsgas")
-    rows = (getattr(model, "transform", None) or model.predict_proba)(INPUTS[name.split("-")[0]])
-    assert_same_rows(rows, np.loadtxt(SAVED / f"v{version}-{name}.txt"))
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.dsgas")), ids=lambda path: path.stem)
+def test_every_saved_model_gives_the_rows_that_it_gave(path):
+    model, X = load(path), SAVED_INPUTS[path.stem.split("-", 1)[1]]()
+    rows = (getattr(model, "transform", None) or model.predict_proba)(X)
+    assert_same_rows(rows, np.loadtxt(path.with_suffix(".txt")))
 
 
 def test_the_file_holds_the_model_as_it_was_fitted(fitted, graphs, tmp_path):
