@@ -16,10 +16,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_dsgas.estimators import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer
 from sklearn_dsgas.estimators.base import BaseTransformer
+from sklearn_dsgas.features import Encoder, NodeEncoder
+from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.files import replacing
-from sklearn_dsgas.graphs import Encoder, NodeEncoder
 from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES
-from sklearn_dsgas.graphs.scaling import ColumnScaler
 from sklearn_dsgas.nn import Seeded, SuperNetwork
 from sklearn_dsgas.parameters import Settings
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, NODE_PRETEXTS

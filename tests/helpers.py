@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from torch_geometric.data import Data
 
 from sklearn_dsgas import DSGAS, Graphs, SearchSpace
-from sklearn_dsgas.graphs import Encoder
+from sklearn_dsgas.features import Encoder
 from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore, Seeded, SuperNetwork
 from sklearn_dsgas.search import Router
 

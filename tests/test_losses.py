@@ -14,7 +14,7 @@ from torch_geometric.data import Data
 
 from sklearn_dsgas import AutoGNNSpace, GraphCL, LaGraph, Neighbours, Nodes, Patterns
 from sklearn_dsgas.evaluation import mean_factor_similarity
-from sklearn_dsgas.graphs import NodeEncoder
+from sklearn_dsgas.features import NodeEncoder
 from sklearn_dsgas.nn import NODE_READOUTS, NodeStore, Seeded, SuperNetwork
 from sklearn_dsgas.pretext.counts import cell_counts, subtree_counts
 from sklearn_dsgas.pretext.graphcl import info_nce

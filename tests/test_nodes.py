@@ -19,7 +19,7 @@ from torch_geometric.data import Data
 from sklearn_dsgas import DSGASNodeTransformer, LaGraph, Neighbours, Nodes, paper_settings
 from sklearn_dsgas.datasets import fetch_nodes
 from sklearn_dsgas.evaluation import evaluate_nodes, logistic_accuracy, random_splits
-from sklearn_dsgas.graphs import Encoder, NodeEncoder
+from sklearn_dsgas.features import Encoder, NodeEncoder
 from sklearn_dsgas.nn import NODE_READOUTS, NodeStore, Seeded, node_store, project
 from sklearn_dsgas.nn.features import to_features
 from sklearn_dsgas.pretext.lagraph import Decoder

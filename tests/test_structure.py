@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_dsgas import Graphs
-from sklearn_dsgas.graphs.structure import MAX_EXACT_NODES, structural_features
+from sklearn_dsgas.features.structure import MAX_EXACT_NODES, structural_features
 
 
 def features(graphs):

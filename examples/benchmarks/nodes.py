@@ -9,7 +9,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn_dsgas import DSGASNodeTransformer, paper_settings
 from sklearn_dsgas.datasets import fetch_nodes
 from sklearn_dsgas.evaluation import evaluate_nodes
-from sklearn_dsgas.graphs import NodeEncoder
+from sklearn_dsgas.features import NodeEncoder
 
 SETS = ["Cora", "CiteSeer", "Photo", "Computers", "CS", "Physics", "texas", "chameleon_filtered"]
 

@@ -9,16 +9,8 @@ import torch
 from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_dsgas.estimators.base import BaseTransformer
-from sklearn_dsgas.graphs import (
-    Encoder,
-    GraphError,
-    Graphs,
-    Packed,
-    cut,
-    read,
-    read_chunks,
-    starting_at,
-)
+from sklearn_dsgas.features import Encoder
+from sklearn_dsgas.graphs import GraphError, Graphs, Packed, cut, read, read_chunks, starting_at
 from sklearn_dsgas.models.model import GraphModel, Model
 from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore
 from sklearn_dsgas.parameters import StrOptions

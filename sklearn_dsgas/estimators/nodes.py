@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from sklearn_dsgas.estimators.base import BaseTransformer
-from sklearn_dsgas.graphs import Encoder, NodeEncoder, Nodes, Packed, as_nodes
+from sklearn_dsgas.features import Encoder, NodeEncoder
+from sklearn_dsgas.graphs import Nodes, Packed, as_nodes
 from sklearn_dsgas.models.model import NodeModel
 from sklearn_dsgas.nn import NODE_READOUTS, NodeStore
 from sklearn_dsgas.parameters import Options, StrOptions

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sklearn_dsgas.graphs import Encoded, cut, offsets, spans
+from sklearn_dsgas.features import Encoded
+from sklearn_dsgas.graphs import cut, offsets, spans
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.features import to_features
 from sklearn_dsgas.nn.sparse import Pattern

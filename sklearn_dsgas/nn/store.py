@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sklearn_dsgas.graphs import Encoded
+from sklearn_dsgas.features import Encoded
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.features import take_rows, to_features
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from sklearn_dsgas.features.scaling import MAX_MAGNITUDE, ColumnScaler
+from sklearn_dsgas.features.structure import structural_features
 from sklearn_dsgas.graphs.columns import Matrix, hstack
 from sklearn_dsgas.graphs.packed import Packed
-from sklearn_dsgas.graphs.scaling import MAX_MAGNITUDE, ColumnScaler
-from sklearn_dsgas.graphs.structure import structural_features
 
 
 class Encoded(NamedTuple):

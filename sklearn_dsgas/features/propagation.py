@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
+from sklearn_dsgas.features.encoding import Encoded, Encoder
 from sklearn_dsgas.graphs.columns import Matrix, hstack, select
-from sklearn_dsgas.graphs.encoding import Encoded, Encoder
 from sklearn_dsgas.graphs.packed import Packed
 
 RANK = 255
