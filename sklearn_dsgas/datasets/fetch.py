@@ -105,7 +105,7 @@ def fetch_nodes(
         ``splits`` lists the public splits, each as training, validation and test positions;
         it is empty where there are none.
     """
-    home, key = get_data_home(data_home), name.lower()
+    home, key = get_data_home(data_home), name.lower().replace("-", "_")
     if key in PLANETOID:
         folder = home / "planetoid" / PLANETOID[key] / "raw"
         paths = {part: folder / f"ind.{key}.{part}" for part in PLANETOID_PARTS}
@@ -138,6 +138,9 @@ def _provide(url: str, path: Path, check: Callable[[Path], Any], may_download: b
         try:
             with urllib.request.urlopen(url, timeout=60) as response, partial.open("wb") as file:
                 shutil.copyfileobj(response, file)
+                # A connection that closes early looks like the end of the file.
+                if file.tell() < (size := int(response.headers.get("Content-Length", 0))):
+                    raise OSError(f"It ended after {file.tell():,} of {size:,} bytes.")
             check(partial)
         except (OSError, HTTPException, ValueError) as error:
             raise OSError(
