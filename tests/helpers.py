@@ -1,12 +1,13 @@
 """Small graphs and networks that many tests build on."""
 
+import networkx as nx
 import numpy as np
 import torch
 from torch import nn
 from torch.testing import assert_close
 from torch_geometric.data import Data
 
-from sklearn_dsgas import DSGAS, Graphs, SearchSpace
+from sklearn_dsgas import DSGAS, DSGASNodeTransformer, DSGASTransformer, Graphs, SearchSpace
 from sklearn_dsgas.features import Encoder
 from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore, Seeded, SuperNetwork
 from sklearn_dsgas.search import Router
@@ -95,3 +96,18 @@ def assert_same_function(fused, plain, inputs):
 
 def assert_same_rows(actual, expected):
     np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-4)
+
+
+def graph_model(**settings):
+    return DSGASTransformer(**QUICK | {"max_epochs": 0} | settings)
+
+
+def node_model(**settings):
+    return DSGASNodeTransformer(**QUICK | {"max_epochs": 0} | settings)
+
+
+def path_with(values, name="feature"):
+    """Return a path whose nodes hold the values."""
+    graph = nx.path_graph(len(values))
+    nx.set_node_attributes(graph, dict(enumerate(values)), name)
+    return graph

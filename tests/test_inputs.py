@@ -14,7 +14,8 @@ from scipy import sparse
 from torch_geometric.data import Batch, Data, HeteroData, InMemoryDataset
 
 from sklearn_dsgas import DSGASNodeTransformer, DSGASTransformer, Graphs, Nodes
-from tests.helpers import QUICK, assert_same_rows, random_graphs, renumbered
+from sklearn_dsgas.features.encoding import MAX_WIDTH
+from tests.helpers import QUICK, assert_same_rows, path_with, random_graphs, renumbered
 
 PATH = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])
 
@@ -81,11 +82,18 @@ def test_every_format_gives_the_same_rows(featureless, n, edges, directed):
         assert_same_rows(rows, expected)
 
 
-def test_repeated_edges_without_weights_count_once(featureless):
-    twice = Data(edge_index=PATH.repeat(1, 2), num_nodes=3)
-    once, *others = featureless.rows([nx.path_graph(3), twice, nx.MultiGraph([(0, 1), (1, 2)] * 2)])
+def test_repeated_edges_add_up_in_every_format(featureless):
+    multi = nx.MultiGraph([(0, 1), (0, 1), (1, 2)])
+    forms = [
+        multi,
+        nx.to_scipy_sparse_array(multi),
+        Data(edge_index=torch.cat([PATH, PATH[:, :2]], 1), num_nodes=3),
+        Graphs.from_tables(nx.to_pandas_edgelist(multi).assign(graph=0)),
+    ]
+    once, twice, *others = featureless.rows([nx.path_graph(3), *forms])
+    assert abs(once - twice).max() > 0.01
     for rows in others:
-        assert_same_rows(rows, once)
+        assert_same_rows(rows, twice)
 
 
 def test_isolated_nodes_and_self_loops_count(featureless):
@@ -150,26 +158,21 @@ def test_the_type_of_binary_features_plays_no_part(level, width):
         assert_same_rows(np.vstack(level.fit(others).rows(others)), expected)
 
 
-def labelled(labels):
-    graph = nx.path_graph(len(labels))
-    nx.set_node_attributes(graph, dict(enumerate(labels)), "feature")
-    return graph
-
-
 @pytest.mark.parametrize(("known", "new"), [("abcabc", "xy"), ([-5, 0, 700] * 2, [1, 9000])])
 def test_labels_are_categories_and_unseen_ones_are_alike(level, known, new):
-    level.fit([labelled(known), labelled(known[:4])])
-    seen, first, second = level.rows([labelled([known[1], v]) for v in (known[0], *new)])
+    level.fit([path_with(known), path_with(known[:4])])
+    with pytest.warns(UserWarning, match="'feature', .*% of the values were never seen"):
+        seen, first, second = level.rows([path_with([known[1], v]) for v in (known[0], *new)])
     assert_same_rows(first, second)
     assert abs(first - seen).max() > 0.01
-    assert_same_rows(level.rows([labelled([known[1], known[0]])])[0], seen)
+    assert_same_rows(level.rows([path_with([known[1], known[0]])])[0], seen)
 
 
 def test_many_labels_stay_sparse():
-    graphs = [labelled([f"word {i}" for i in range(j, j + 400)]) for j in range(0, 40_000, 400)]
+    graphs = [path_with([f"word {i}" for i in range(j, j + 400)]) for j in range(0, 40_000, 400)]
     model = DSGASTransformer(**QUICK | {"max_epochs": 1}).fit(graphs)
     features = model.encoder_.transform(Graphs(graphs).packed).inputs["attributes"]
-    assert (features.shape, features.nnz) == ((40_000, 40_000), 40_000)
+    assert (features.shape, features.nnz) == ((40_000, MAX_WIDTH), 40_000)
 
 
 def test_features_stay_with_their_nodes(level):
@@ -190,10 +193,10 @@ def good(**changes):
 
 BAD = {
     "has no nodes": good(x=torch.empty(0, 3), edge_index=PATH[:, :0]),
-    "has NaN or infinity in attribute column 1 of node 2": good(
+    r"has infinity in attribute 'x\[1\]' at node 2": good(
         x=torch.tensor([[0, 0, 0], [0, 0, 0], [0, np.inf, 0]])
     ),
-    "has 2 columns of": good(x=torch.rand(3, 2)),
+    "has 2 columns": good(x=torch.rand(3, 2)),
     "has an edge from node 0 to node 1000000000000": good(edge_index=torch.tensor([[0], [10**12]])),
     "has an edge from node -1": good(edge_index=PATH - 1),
     r"has an edge_index of shape \(4, 2\)": good(edge_index=PATH.T),
@@ -208,15 +211,12 @@ def test_a_bad_graph_is_named(level, cause):
         level.rows([good(), good(), BAD[cause]])
 
 
-def test_a_negative_weight_is_named():
-    with pytest.raises(ValueError, match=r"Graph 1 has an edge weight of -2"):
-        Graphs([np.ones((2, 2)), np.array([[0, -2], [1, 0]])])
-
-
 def test_a_missing_attribute_is_named_with_its_place():
-    graphs = [labelled("ab"), nx.relabel_nodes(labelled("ab"), {1: "last"})]
+    graphs = [path_with("ab"), nx.relabel_nodes(path_with("ab"), {1: "last"})]
     del graphs[1].nodes["last"]["feature"]
-    with pytest.raises(ValueError, match="Graph 1 has no attribute 'feature' at node 'last'"):
+    with pytest.raises(
+        ValueError, match=r"Graph 1 has .*no value in attribute 'feature' at node 'last'"
+    ):
         Graphs(graphs)
 
 
@@ -228,11 +228,11 @@ def test_a_class_stored_on_the_nodes_is_not_a_feature():
     nx.set_node_attributes(club, nx.get_node_attributes(club, "club"), "label")
     with pytest.warns(UserWarning, match=r"\['club', 'label'\]"):
         assert Nodes(club).whole.node_columns.width == 0
-    assert Nodes.from_networkx(club, node_attributes="club").whole.node_columns.names == ("club",)
+    assert Nodes.from_networkx(club, node_attributes="club").whole.node_columns.name(0) == "club"
 
 
 def test_named_attributes_are_matched_by_name():
-    graphs = [labelled("abc"), labelled("cab")]
+    graphs = [path_with("abc"), path_with("cab")]
     for graph in graphs:
         nx.set_node_attributes(graph, {0: 0.5, 1: 1.5, 2: 4.0}, "mass")
     forward = Graphs.from_networkx(graphs, node_attributes=["feature", "mass"])

@@ -30,12 +30,13 @@ def test_tables_are_joined_by_id_and_sorted_by_graph():
     y.add_node("alone", kind="C", mass=9.5)
     x.add_edge("a", "b", weight=3.0, bond="single")
     y.add_edge("a", "c", weight=2.0, bond="double")
-    expected = Graphs.from_networkx([x, y], **NAMES).packed.digest()
+    model = DSGASTransformer(**QUICK)
+    expected = model.fit_transform(Graphs.from_networkx([x, y], **NAMES))
     edges = table(EDGES)
     both_ways = pd.concat([edges, edges.rename(columns={"source": "target", "target": "source"})])
     for frame in (edges, both_ways, edges.convert_dtypes(), edges.astype("category")):
         graphs = Graphs.from_tables(frame, table(NODES), **NAMES)
-        assert graphs.packed.digest() == expected
+        assert_same_rows(model.transform(graphs), expected)
     assert graphs[::-1].ids.tolist() == ["y", "x"]
 
 
@@ -55,18 +56,20 @@ def test_node_rows_follow_the_node_table_or_else_the_sorted_ids():
     ("edges", "nodes", "message"),
     [
         (EDGES + "x,a,c,1,single", NODES, "Row 2 of the edge table has target='c', which the node"),
-        (EDGES + "x,a, b,1,single", NODES, "target=' b'"),
         (EDGES, NODES + "x,b,C,1", "Row 5 of the node table has node='b', which an earlier row"),
-        (EDGES, NODES + "x,d,C,", "Row 5 of the node table has mass=nan, a missing value"),
-        (EDGES + 'x,a,a,"1,5",single', NODES, "Row 2 of the edge table has weight='1,5', not a"),
-        (EDGES + "y,a,a,-1,single", NODES, r"Graph 1 \(id 'y'\) has an edge weight of -1"),
+        (
+            EDGES,
+            NODES + "x,d,C,",
+            "Row 5 of the node table has NaN or no value in attribute 'mass'",
+        ),
+        (EDGES + 'x,a,a,"1,5",single', NODES, "Row 2 of the edge table has weight='1,5'. A weight"),
         (EDGES.replace("source", "from"), NODES, "needs one column 'source', but has .*'from'"),
-        (EDGES, NODES + "x,d,C,?", "Row 5 of the node table has mass='\\?', but other rows hold"),
+        (EDGES, NODES + "x,d,C,?", "Graph 0 has mass='\\?', which is not a number, at node 'd'"),
     ],
 )
 def test_a_bad_table_is_named(edges, nodes, message):
     with pytest.raises(ValueError, match=message):
-        Graphs.from_tables(table(edges), table(nodes), **NAMES)
+        DSGASTransformer(**QUICK).fit(Graphs.from_tables(table(edges), table(nodes), **NAMES))
 
 
 def test_a_molecule_gets_its_atoms_and_bonds():

@@ -13,7 +13,7 @@ from torch_geometric.data import Data
 
 from sklearn_dsgas import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer, Graphs, Nodes
 from sklearn_dsgas.datasets import fetch_graphs, fetch_nodes, get_data_home
-from sklearn_dsgas.graphs import Columns, pack
+from sklearn_dsgas.graphs import pack, to_columns
 
 
 def generated(n_graphs, n_nodes, width, degree=4):
@@ -21,7 +21,7 @@ def generated(n_graphs, n_nodes, width, degree=4):
     rng, n_pairs = np.random.default_rng(0), degree * n_nodes // 2
     pairs = (n_nodes * rng.random((2, n_graphs, n_pairs)) ** [[[1]], [[3]]]).astype(np.int64)
     edges = np.concatenate([pairs, pairs[::-1]], axis=2).reshape(2, -1)
-    x = Columns.from_array(rng.standard_normal((n_graphs * n_nodes, width), np.float32))
+    x = to_columns(rng.standard_normal((n_graphs * n_nodes, width), np.float32))
     return Graphs(pack([n_nodes] * n_graphs, [2 * n_pairs] * n_graphs, edges, node_columns=x))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 from sklearn_dsgas.datasets.bunch import labelled
-from sklearn_dsgas.graphs import Columns, Graphs, pack
+from sklearn_dsgas.graphs import Graphs, pack, to_columns
 
 
 def load_digit_graphs(*, return_X_y: bool = False) -> Any:
@@ -42,6 +42,6 @@ def load_digit_graphs(*, return_X_y: bool = False) -> Any:
         inked.sum(1),
         np.bincount(edge_image, minlength=len(pixels)),
         np.stack([node[edge_image, first[pair]], node[edge_image, second[pair]]]),
-        node_columns=Columns.from_array(np.c_[pixels[image, pixel], row[pixel], column[pixel]]),
+        node_columns=to_columns(np.c_[pixels[image, pixel], row[pixel], column[pixel]]),
     )
     return labelled(Graphs(packed), digits, return_X_y)

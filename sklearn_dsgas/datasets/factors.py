@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch, check_random_state
 
-from sklearn_dsgas.graphs import Columns, Graphs, pack
+from sklearn_dsgas.graphs import Graphs, pack, to_columns
 
 FACTOR_NAMES = ("size", "rewiring", "label_balance", "hub")
 
@@ -56,7 +56,7 @@ def make_factor_graphs(
         n_nodes,
         [part.shape[1] for part in edges],
         np.concatenate(edges, axis=1),
-        node_columns=Columns.from_array(np.concatenate(labels)),
+        node_columns=to_columns(np.concatenate(labels)),
     )
     if return_X_y:
         return Graphs(packed), factors

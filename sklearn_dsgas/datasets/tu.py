@@ -1,10 +1,11 @@
 """The text format of the TU graph collections (Morris et al. 2020)."""
 
-import io
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,12 @@ from typing import Any
 import numpy as np
 
 from sklearn_dsgas.datasets.bunch import labelled
-from sklearn_dsgas.graphs import Columns, Graphs, check_limit, offsets, pack
-from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES
+from sklearn_dsgas.graphs import Columns, Graphs, check_limit, pack, to_columns
+from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES, RowError, located
+from sklearn_dsgas.graphs.packing import group_by_graph
+
+_LEAST_LOST_GRAPHS = 10
+"""So many graphs without edges at the end, and none before, show that the file was cut."""
 
 
 def read_tu(
@@ -44,35 +49,36 @@ def read_tu(
     -------
     Bunch
         ``data`` is a `Graphs`. ``target`` holds classes as 0..C-1, of shape (n_graphs,),
-        and ``target_names`` the file's value for each class; both are None where the
-        collection has no classes.
+        and ``target_names`` the file's value for each class. ``graph_attributes`` holds the
+        regression targets, of shape (n_graphs,) or (n_graphs, n_targets); where there are no
+        classes, they are the ``target``. Each is None where the collection lacks it.
     """
     with _open(Path(path)) as files:
         indicator = files.table("graph_indicator", np.int64, width=1)[:, 0]
-        ids, graph, n_nodes = np.unique(indicator, return_inverse=True, return_counts=True)
+        ids, graph = np.unique(indicator, return_inverse=True)
         if not len(ids) or ids[0] != 1 or ids[-1] != len(ids):
             missing = np.setdiff1d(np.arange(1, len(ids) + 2), ids)[0]
             raise files.error("graph_indicator", f"gives graph {missing} no nodes")
         edges = files.table("A", np.int64, width=2).T - 1
         _check_edges(files, edges, graph)
+        _check_whole(files, edges, graph)
         with_labels = node_labels and files.has("node_labels")
         on_nodes = files.columns("node", len(graph), with_labels, node_attributes)
         on_edges = files.columns("edge", edges.shape[1], edge_labels, edge_attributes)
-        classes = None
+        classes = numbers = None
         if files.has("graph_labels"):
             classes = files.table("graph_labels", np.int64, width=1, rows=len(ids))[:, 0]
+        if files.has("graph_attributes"):
+            numbers = files.table("graph_attributes", np.float64, rows=len(ids))
+            numbers = numbers[:, 0] if numbers.shape[1] == 1 else numbers
 
-    node_order = np.argsort(graph, kind="stable")
-    edge_order = np.argsort(graph[edges[0]], kind="stable")
-    local = np.argsort(node_order) - offsets(n_nodes)[graph]
-    packed = pack(
-        n_nodes,
-        np.bincount(graph[edges[0]], minlength=len(ids)),
-        local[edges[:, edge_order]],
-        node_columns=on_nodes.take(node_order),
-        edge_columns=on_edges.take(edge_order),
-    )
-    return labelled(Graphs(packed), classes, return_X_y)
+    node_order, edge_order, structure = group_by_graph(graph, edges, len(ids))
+    packed = pack(*structure, None, on_nodes.take(node_order), on_edges.take(edge_order))
+    # The file lists a matrix's entries, and some collections list each twice.
+    graphs = Graphs(replace(packed, weights=None))
+    bunch = labelled(graphs, classes, False, graph_attributes=numbers)
+    bunch.target = numbers if classes is None else bunch.target
+    return (bunch.data, bunch.target) if return_X_y else bunch
 
 
 class _Files:
@@ -93,18 +99,24 @@ class _Files:
     def error(self, part: str, cause: str) -> ValueError:
         return ValueError(f"{self.prefix}{part}.txt in {self.source} {cause}.")
 
-    def table(
-        self, part: str, dtype: type, width: int | None = None, rows: int | None = None
-    ) -> np.ndarray:
+    def lines(self, part: str) -> list[str]:
         if not self.has(part):
             raise self.error(part, "is missing")
         try:
             text = self.paths[f"{self.prefix}{part}.txt"].read_text(encoding="utf-8-sig")
-            lines = filter(str.strip, io.StringIO(text))
-            table: np.ndarray = np.empty((0, width or 1), dtype)
-            if text.strip():
-                table = np.loadtxt(lines, dtype, comments=None, delimiter=",", ndmin=2)
         except (ValueError, zipfile.BadZipFile, zlib.error) as error:
+            raise self.error(part, f"can't be read: {str(error).rstrip('.')}") from error
+        return list(filter(str.strip, text.splitlines()))
+
+    def table(
+        self, part: str, dtype: type, width: int | None = None, rows: int | None = None
+    ) -> np.ndarray:
+        lines = self.lines(part)
+        table: np.ndarray = np.empty((0, width or 1), dtype)
+        try:
+            if lines:
+                table = np.loadtxt(lines, dtype, comments=None, delimiter=",", ndmin=2)
+        except ValueError as error:
             raise self.error(part, f"can't be read: {str(error).rstrip('.')}") from error
         if width not in (None, table.shape[1]):
             raise self.error(part, f"has {table.shape[1]} columns; expected {width}")
@@ -113,13 +125,19 @@ class _Files:
         return table
 
     def columns(self, kind: str, rows: int, labels: bool, attributes: bool) -> Columns:
-        wanted = {"labels": (labels, np.int64), "attributes": (attributes, np.float64)}
-        parts = {
-            name: Columns.from_array(self.table(f"{kind}_{name}", dtype, rows=rows))
-            for name, (use, dtype) in wanted.items()
-            if use
+        wanted = {
+            f"{kind}_labels": (labels, np.int64),
+            f"{kind}_attributes": (attributes, np.float64),
         }
-        return Columns.from_named(parts, rows, keep_names=False)
+        parts = []
+        for part, dtype in ((part, dtype) for part, (use, dtype) in wanted.items() if use):
+            parts.append(to_columns(self.table(part, dtype, rows=rows), part))
+            with located(partial(self._at_row, part)):
+                parts[-1].check_complete()
+        return Columns.join(parts, rows)
+
+    def _at_row(self, part: str, error: RowError) -> ValueError:
+        return self.error(part, f"has NaN or infinity in row {error.row + 1}")
 
 
 @contextmanager
@@ -156,3 +174,15 @@ def _check_edges(files: _Files, edges: np.ndarray, graph: np.ndarray) -> None:
         one_way = ordered[np.searchsorted(ordered, backward) % len(ordered)] != backward
         if not last.all() and not one_way[~last].any():
             refuse(one_way, "but not its reverse as all earlier edges do; is the file cut short?")
+
+
+def _check_whole(files: _Files, edges: np.ndarray, graph: np.ndarray) -> None:
+    """Refuse a list of edges that the other files show to have been cut between two graphs."""
+    sizes = np.bincount(graph)
+    bare = np.flatnonzero((np.bincount(graph[edges[0]], minlength=len(sizes)) == 0) & (sizes > 1))
+    for part in filter(files.has, ("edge_labels", "edge_attributes")):
+        if (rows := len(files.lines(part))) > edges.shape[1]:
+            cause = f"has {edges.shape[1]} rows, but {files.prefix}{part}.txt has {rows}"
+            raise files.error("A", f"{cause}; it is cut short")
+    if edges.size and len(bare) >= _LEAST_LOST_GRAPHS and bare[0] > graph[edges[0]].max():
+        raise files.error("A", f"has no edges for the last {len(bare)} graphs; it is cut short")

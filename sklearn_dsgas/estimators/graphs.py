@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 
 from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.features import Encoder
+from sklearn_dsgas.features.notes import Notes
 from sklearn_dsgas.graphs import GraphError, Graphs, Packed, cut, read, read_chunks, starting_at
 from sklearn_dsgas.models.model import GraphModel, Model
 from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore
+from sklearn_dsgas.parallel import parallel
 from sklearn_dsgas.parameters import StrOptions
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, Pretext
 
@@ -141,12 +143,13 @@ class DSGASTransformer(BaseTransformer):
     def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:
         model, device = self._model_on_device()
         jobs = (delayed(_run)(self.encoder_, model, device, output, *c) for c in _chunks(X))
-        rows = np.empty((0, 0), np.float32)
-        for part in Parallel(self.n_jobs, prefer="threads", return_as="generator")(jobs):
-            part = part if onto is None else part @ onto
+        rows, notes = np.empty((0, 0), np.float32), Notes()
+        for part, own in parallel(self.n_jobs, prefer="threads")(jobs):
+            part, notes = part if onto is None else part @ onto, notes + own
             # Growing in place, because joining the parts at the end would double the memory.
             rows.resize((len(rows) + len(part), part.shape[1]), refcheck=False)
             rows[-len(part) :] = part
+        notes.warn()
         return rows
 
 
@@ -163,11 +166,12 @@ def _chunks(X: Any) -> Iterator[tuple[int, Packed]]:
 
 def _run(
     encoder: Encoder, model: Model, device: torch.device, output: str, start: int, graphs: Packed
-) -> np.ndarray:
+) -> tuple[np.ndarray, Notes]:
     with starting_at(start):
-        store = GraphStore(encoder.transform(graphs), device)
+        encoded = encoder.transform(graphs)
+        store = GraphStore(encoded, device)
         rows = getattr(model, output)(store).numpy(force=True)
         if not (finite := np.isfinite(rows).all(axis=1)).all():
             cause = "overflows the network: its degrees or weights are far above those in fit."
             raise GraphError(finite.argmin(), cause)
-    return rows
+    return rows, encoded.notes

@@ -101,7 +101,11 @@ class DSGASNodeTransformer(BaseTransformer):
         self, graphs: Packed, rng: np.random.Generator, device: torch.device
     ) -> tuple[Encoder | NodeEncoder, NodeStore]:
         enriched = self.features == "enriched"
-        encoder = NodeEncoder.fit(graphs, rng) if enriched else Encoder.fit(graphs, False)
+        encoder = (
+            NodeEncoder.fit(graphs, rng)
+            if enriched
+            else Encoder.fit(graphs, False, nodes_are_samples=True)
+        )
         roots = rng.permutation(graphs.node_ptr[-1])
         roots = roots[:AUTO_ROOTS] if self.max_epochs == "auto" else roots
         return encoder, NodeStore(encoder.transform(graphs), device, roots)
@@ -109,6 +113,7 @@ class DSGASNodeTransformer(BaseTransformer):
     def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:
         (model, device), nodes = self._model_on_device(), as_nodes(X)
         store = NodeStore(self.encoder_.transform(nodes.whole), device)
+        store.encoded.notes.warn()
         order = np.argsort(nodes.positions, kind="stable")
         wanted, start = nodes.positions[order], 0
         rows = None

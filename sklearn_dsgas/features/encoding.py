@@ -1,15 +1,25 @@
 """From attributes to the numbers that the network takes, as learnt in `fit`."""
 
-from dataclasses import dataclass
+import warnings
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from sklearn_dsgas.features.scaling import MAX_MAGNITUDE, ColumnScaler
-from sklearn_dsgas.features.structure import structural_features
-from sklearn_dsgas.graphs.columns import Matrix, hstack
-from sklearn_dsgas.graphs.packed import Packed
+from sklearn_dsgas.features.matching import AttributeChoice
+from sklearn_dsgas.features.notes import Notes
+from sklearn_dsgas.features.scaling import ColumnScaler
+from sklearn_dsgas.features.structure import Structure
+from sklearn_dsgas.features.weights import WeightScaler
+from sklearn_dsgas.graphs import Matrix, Packed
+from sklearn_dsgas.graphs.errors import located
+from sklearn_dsgas.graphs.matrices import stack
+from sklearn_dsgas.graphs.packing import merge_repeats
+
+MAX_WIDTH = 2**14
+"""The network has weights for each input column, so a wider input is folded onto this many."""
 
 
 class Encoded(NamedTuple):
@@ -23,6 +33,8 @@ class Encoded(NamedTuple):
     weights : ndarray of shape (n_edges,)
         Scaled edge weights.
     edge_inputs : matrix of shape (n_edges, width) or None
+    notes : Notes
+        What the model could not use.
     trust : float
         See `NodeEncoder`.
     """
@@ -31,6 +43,7 @@ class Encoded(NamedTuple):
     inputs: dict[str, Matrix]
     weights: np.ndarray
     edge_inputs: Matrix | None
+    notes: Notes
     trust: float = 1.0
 
     @property
@@ -44,49 +57,98 @@ class Encoded(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Scales attributes and weights, and adds structural features.
+    """Chooses and scales attributes and weights, and adds structural features.
 
     Attributes
     ----------
+    node_choice, edge_choice : AttributeChoice
     nodes, edges : ColumnScaler
-    mean_weight : float
-        Edge weights are divided by this.
-    structural : bool
-        Whether to add structural features.
+    weights : WeightScaler
+    structure : Structure or None
+        None adds no structural features.
     """
 
+    node_choice: AttributeChoice
+    edge_choice: AttributeChoice
     nodes: ColumnScaler
     edges: ColumnScaler
-    mean_weight: float
-    structural: bool
+    weights: WeightScaler
+    structure: Structure | None
 
     @classmethod
-    def fit(cls, graphs: Packed, structural: bool) -> Self:
-        """Learn vocabularies and scales."""
-        return cls(
-            ColumnScaler.fit(graphs.node_columns, "node"),
-            ColumnScaler.fit(graphs.edge_columns, "edge"),
-            1.0 if graphs.weights is None else float(graphs.weights.mean()),
-            structural,
-        )
+    def fit(
+        cls,
+        graphs: Packed,
+        structural: bool,
+        *,
+        nodes_are_samples: bool = False,
+        max_width: int | None = MAX_WIDTH,
+    ) -> Self:
+        """Decide which attributes are used and what they hold; learn vocabularies and scales."""
+        node_choice = AttributeChoice.fit(graphs, "node", nodes_are_samples)
+        edge_choice = AttributeChoice.fit(graphs, "edge", nodes_are_samples)
+        _warn_of_left_out([node_choice, edge_choice])
+        graphs, _ = _select(graphs, node_choice, edge_choice)
+        with located(graphs.at_node):
+            nodes = ColumnScaler.fit(graphs.node_columns, max_width)
+        with located(graphs.at_edge):
+            edges = ColumnScaler.fit(graphs.edge_columns, MAX_WIDTH)
+        weights, structure = WeightScaler.fit(graphs), Structure() if structural else None
+        return cls(node_choice, edge_choice, nodes, edges, weights, structure)
 
     def transform(self, graphs: Packed) -> Encoded:
         """Return the graphs with their features."""
-        n_nodes, n_edges = graphs.node_ptr[-1], graphs.edge_ptr[-1]
-        inputs = {"attributes": self.nodes.transform(graphs.node_columns)}
-        edge_inputs = self.edges.transform(graphs.edge_columns)
-        if self.edges.width:
+        graphs, notes = _select(graphs, self.node_choice, self.edge_choice)
+        weights, scaled = self.weights.transform(graphs), []
+        for choice, scaler in ((self.node_choice, self.nodes), (self.edge_choice, self.edges)):
+            columns = graphs.columns(choice.kind)
+            with located(graphs.locator(choice.kind)):
+                x, unseen = scaler.transform(columns)
+            named = {(str(choice.kind), columns.name(j)): n for j, n in unseen.most_common(20)}
+            notes += Notes(Counter({choice.kind: columns.n_rows}), Counter(named))
+            scaled.append(x)
+        attributes, edge_inputs = scaled
+        if self.weights.signed:
+            sign = np.sign(graphs.edge_weights(), dtype=np.float32)[:, None]
+            edge_inputs = stack([edge_inputs, sign], axis=1)
+        if edge_inputs.shape[1]:
             # A gate on messages is one number, so nodes also get their edges' features whole.
-            target = graphs.global_edges()[1]
-            share = np.bincount(target).astype(np.float32)[target] ** -0.5
-            incoming = sparse.csr_array((share, (target, np.arange(n_edges))), (n_nodes, n_edges))
-            inputs["attributes"] = hstack([inputs["attributes"], incoming @ edge_inputs])
-        if self.structural:
-            inputs |= structural_features(graphs)
-        inputs = {name: x for name, x in inputs.items() if x.shape[1]}
+            attributes = stack([attributes, _incoming(graphs) @ edge_inputs], axis=1)
+        inputs = {"attributes": attributes} if attributes.shape[1] else {}
+        inputs |= self.structure.transform(graphs) if self.structure else {}
+        inputs = inputs or {"constant": np.ones((graphs.node_ptr[-1], 1), np.float32)}
         return Encoded(
-            graphs,
-            inputs or {"constant": np.ones((n_nodes, 1), np.float32)},
-            np.minimum(graphs.edge_weights() / self.mean_weight, MAX_MAGNITUDE),
-            edge_inputs if self.edges.width else None,
+            graphs, inputs, weights, edge_inputs if edge_inputs.shape[1] else None, notes
         )
+
+
+def _select(
+    graphs: Packed, node_choice: AttributeChoice, edge_choice: AttributeChoice
+) -> tuple[Packed, Notes]:
+    """Return the graphs with the chosen attributes alone."""
+    nodes, on_nodes = node_choice.select(graphs.node_columns)
+    edges, on_edges = edge_choice.select(graphs.edge_columns)
+    chosen = replace(graphs, node_columns=nodes, edge_columns=edges)
+    if edges.width < graphs.edge_columns.width:  # Edges may have differed in the rest alone.
+        chosen = merge_repeats(chosen)
+    ignored = [*(("node", name) for name in on_nodes), *(("edge", name) for name in on_edges)]
+    return chosen, Notes(ignored=frozenset(ignored))
+
+
+def _incoming(graphs: Packed) -> sparse.csr_array:
+    """Return the matrix that sums each node's incoming edges, over the root of their number."""
+    target = graphs.global_edges()[1]
+    share = np.bincount(target).astype(np.float32)[target] ** -0.5
+    shape = graphs.node_ptr[-1], len(target)
+    return sparse.csr_array((share, (target, np.arange(len(target)))), shape)
+
+
+def _warn_of_left_out(choices: list[AttributeChoice]) -> None:
+    sentences = [
+        f"Not using the {choice.kind} attribute {name!r}: it {reason}. To use it, name it in "
+        f"{choice.kind}_attributes of from_networkx or from_tables."
+        for choice in choices
+        for name, reason in choice.left_out.items()
+    ]
+    if sentences:
+        warnings.warn(" ".join(sentences), stacklevel=2)

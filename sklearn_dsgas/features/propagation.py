@@ -8,7 +8,8 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
 from sklearn_dsgas.features.encoding import Encoded, Encoder
-from sklearn_dsgas.graphs.columns import Matrix, hstack, select
+from sklearn_dsgas.features.structure import Structure
+from sklearn_dsgas.graphs.matrices import Matrix, select, stack
 from sklearn_dsgas.graphs.packed import Packed
 
 RANK = 255
@@ -48,14 +49,17 @@ class NodeEncoder:
     @classmethod
     def fit(cls, graph: Packed, rng: np.random.Generator) -> Self:
         """Learn the reduction and the trust in edges."""
-        encoder = Encoder.fit(graph, structural=not graph.node_columns.width)
+        encoder = Encoder.fit(graph, False, nodes_are_samples=True, max_width=None)
+        if not encoder.nodes.width:
+            encoder = replace(encoder, structure=Structure())
         encoded, seed = encoder.transform(graph), int(rng.integers(2**31))
+        graph = encoded.graphs
         x, n = _features(encoded), graph.node_ptr[-1]
         sample = x[np.sort(rng.permutation(n)[:_FIT_ROWS])]
         counts = np.asarray((sample != 0).sum(axis=0))
         columns = np.sort(np.argsort(-counts, kind="stable")[:_FIT_COLUMNS])
         sample, likeness, least = sample[:, columns], 0.0, 1.0
-        if not encoder.structural:  # Otherwise edges are all that there is.
+        if not encoder.structure:  # Otherwise edges are all that there is.
             leading = select(x, columns) @ _axes(sample, _LIKENESS_RANK, seed)
             likeness = _likeness(leading, graph.edges, rng)
             # Unlike neighbours may be informative too, given enough nodes to find that out.
@@ -75,7 +79,7 @@ class NodeEncoder:
     def transform(self, graph: Packed) -> Encoded:
         """Return the graph with the groups ``own``, ``near`` and ``far``."""
         encoded = self.encoder.transform(graph)
-        own = self._own(_features(encoded), graph)
+        own = self._own(_features(encoded), encoded.graphs)
         smooth = _smoother(encoded)
         near = smooth @ own
         far, hop = own + near, near
@@ -105,8 +109,7 @@ def _axes(x: Matrix, rank: int, seed: int) -> np.ndarray:
 
 
 def _features(encoded: Encoded) -> Matrix:
-    groups = list(encoded.inputs.values())
-    return groups[0] if len(groups) == 1 else hstack(groups)
+    return stack(list(encoded.inputs.values()), axis=1)
 
 
 def _evened(x: Matrix) -> Matrix:

@@ -1,10 +1,12 @@
 """The only code that knows input formats: graphs in, packed arrays out."""
 
-from sklearn_dsgas.graphs.collection import Graphs
-from sklearn_dsgas.graphs.columns import Columns, Matrix
+from sklearn_dsgas.graphs.cells import to_columns
+from sklearn_dsgas.graphs.collection import Graphs, ids_of
+from sklearn_dsgas.graphs.columns import Columns
 from sklearn_dsgas.graphs.errors import GraphError, check_limit, starting_at
-from sklearn_dsgas.graphs.formats import is_graph, read, read_chunks
-from sklearn_dsgas.graphs.nodes import Nodes, are_nodes, as_nodes
+from sklearn_dsgas.graphs.formats import GraphsLike, is_graph, read, read_chunks
+from sklearn_dsgas.graphs.matrices import Matrix
+from sklearn_dsgas.graphs.nodes import Nodes, NodesLike, are_nodes, as_nodes
 from sklearn_dsgas.graphs.packed import Packed, cut, offsets, spans
 from sklearn_dsgas.graphs.packing import pack
 
@@ -12,13 +14,16 @@ __all__ = [
     "Columns",
     "GraphError",
     "Graphs",
+    "GraphsLike",
     "Matrix",
     "Nodes",
+    "NodesLike",
     "Packed",
     "are_nodes",
     "as_nodes",
     "check_limit",
     "cut",
+    "ids_of",
     "is_graph",
     "offsets",
     "pack",
@@ -26,4 +31,5 @@ __all__ = [
     "read_chunks",
     "spans",
     "starting_at",
+    "to_columns",
 ]

@@ -1,17 +1,25 @@
 """The collection of graphs that users hold."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from types import EllipsisType
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
-import torch
+from numpy.typing import ArrayLike, DTypeLike
 
-from sklearn_dsgas.graphs.columns import Columns, dense
 from sklearn_dsgas.graphs.errors import GraphError
-from sklearn_dsgas.graphs.formats import is_graph, read
-from sklearn_dsgas.graphs.formats.names import Names, Selection
-from sklearn_dsgas.graphs.formats.nx import read_networkx
+from sklearn_dsgas.graphs.export import to_pyg
+from sklearn_dsgas.graphs.formats import GraphsLike, is_a, is_graph, read
+from sklearn_dsgas.graphs.formats.selection import Names, Selection
 from sklearn_dsgas.graphs.packed import Packed
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+    from rdkit.Chem import Mol
+    from torch_geometric.data import Data
+
+Key: TypeAlias = "int | slice | ArrayLike | tuple[ArrayLike, EllipsisType]"
 
 
 class Graphs:
@@ -44,8 +52,9 @@ class Graphs:
 
     ndim = 1
 
-    def __init__(self, graphs: Any, ids: Any = None) -> None:
+    def __init__(self, graphs: "GraphsLike | Packed", ids: ArrayLike | None = None) -> None:
         self.packed: Packed = graphs if isinstance(graphs, Packed) else read(graphs)
+        ids = ids_of(graphs) if ids is None else ids
         self.ids = np.arange(len(self)) if ids is None else np.asarray(ids)
         if self.ids.shape != self.shape:
             raise ValueError(f"Got ids of shape {self.ids.shape} for {len(self)} graphs.")
@@ -53,11 +62,12 @@ class Graphs:
     @classmethod
     def from_networkx(
         cls,
-        graphs: Iterable[Any],
+        graphs: "Iterable[nx.Graph]",
         *,
         node_attributes: Names = None,
         edge_attributes: Names = None,
         weight: str | None = "auto",
+        categorical: Names = None,
     ) -> Self:
         """Pack networkx graphs, with the attributes that you name.
 
@@ -66,12 +76,15 @@ class Graphs:
         graphs : iterable of networkx graphs
         node_attributes : str or list of str, optional
             By default, whichever of ``x``, ``feature``, ``features``, ``feat`` and
-            ``label`` the nodes have; a warning lists any others.
+            ``label`` the nodes have; a warning lists any others. ``x`` is left out where it is a
+            coordinate, and ``label`` where it holds names or the graph's class.
         edge_attributes : str or list of str, optional
             The same for edges, with ``edge_attr`` in place of ``x``.
         weight : str or None, default="auto"
             The attribute that holds edge weights: by default ``weight`` or ``edge_weight``
             where the edges have one. None ignores weights.
+        categorical : str or list of str, optional
+            Attributes that hold categories although they look like numbers, such as ``"3.10"``.
 
         Returns
         -------
@@ -81,17 +94,15 @@ class Graphs:
             raise TypeError("Expected a collection of graphs, got one graph. Pass [graph].")
         graphs = list(graphs)
         for i, graph in enumerate(graphs):
-            if not hasattr(graph, "is_multigraph"):
+            if not is_a(graph, "networkx", "Graph"):
                 raise GraphError(i, f"is a {type(graph).__name__}, not a networkx graph.")
-        if not graphs:
-            raise ValueError("Expected at least one graph, got an empty collection.")
-        return cls(read_networkx(graphs, Selection(node_attributes, edge_attributes, weight)))
+        return cls(read(graphs, Selection(node_attributes, edge_attributes, weight, categorical)))
 
     @classmethod
     def from_tables(
         cls,
-        edges: Any,
-        nodes: Any = None,
+        edges: "pd.DataFrame",
+        nodes: "pd.DataFrame | None" = None,
         *,
         graph: str = "graph",
         source: str = "source",
@@ -100,6 +111,7 @@ class Graphs:
         node_attributes: Names = None,
         edge_attributes: Names = None,
         weight: str | None = "auto",
+        categorical: Names = None,
         directed: bool = False,
     ) -> Self:
         """Pack the graphs of pandas tables, in the sorted order of their ids.
@@ -116,10 +128,10 @@ class Graphs:
             The columns of `edges` that hold the ids of its ends.
         node : str, default="node"
             The column of `nodes` that holds ids, which are unique within a graph.
-        node_attributes, edge_attributes, weight
-            Columns, chosen as in `from_networkx`.
+        node_attributes, edge_attributes, weight, categorical
+            Columns, chosen as in `from_networkx`. A pandas ``Categorical`` is always a category.
         directed : bool, default=False
-            If False, an edge may be listed in one direction or in both.
+            If False, an edge may be listed in one direction, or in both with the same weight.
 
         Returns
         -------
@@ -136,13 +148,13 @@ class Graphs:
         """
         from sklearn_dsgas.graphs.formats.tables import Keys, read_tables
 
-        selection = Selection(node_attributes, edge_attributes, weight)
+        selection = Selection(node_attributes, edge_attributes, weight, categorical)
         keys = Keys(graph, source, target, node)
         packed, ids, _ = read_tables(edges, nodes, keys, selection, directed)
         return cls(packed, ids)
 
     @classmethod
-    def from_smiles(cls, molecules: Any) -> Self:
+    def from_smiles(cls, molecules: "Iterable[str | Mol]") -> Self:
         """Pack molecules, with their heavy atoms as nodes. This needs RDKit.
 
         Atoms have their element, charge, hydrogens, hybridisation, aromaticity and
@@ -161,34 +173,17 @@ class Graphs:
 
         return cls(read_molecules(molecules))
 
-    def to_pyg(self) -> list[Any]:
+    def to_pyg(self) -> "list[Data]":
         """Return the graphs as PyG ``Data`` objects.
 
-        Attributes become one matrix: of integers if all are categories, with text as its
-        position among the sorted texts, and otherwise of floats.
+        The attributes that a fit would use become one matrix: of integers if all are categories,
+        with text as its position among the sorted texts, and otherwise of floats.
 
         Returns
         -------
         list of Data
         """
-        from torch_geometric.data import Data
-
-        packed, n_nodes, n_edges = self.packed, self.n_nodes.tolist(), self.n_edges.tolist()
-        fields: dict[str, Any] = {
-            "edge_index": torch.tensor(packed.edges, dtype=torch.long).split(n_edges, dim=1),
-            "num_nodes": n_nodes,
-        }
-        if packed.node_columns.width:
-            fields["x"] = _to_tensor(packed.node_columns).split(n_nodes)
-        if packed.edge_columns.width:
-            fields["edge_attr"] = _to_tensor(packed.edge_columns).split(n_edges)
-        if packed.weights is not None:
-            fields["edge_weight"] = torch.tensor(packed.weights).float().split(n_edges)
-        return [
-            # A view would pickle the storage of all graphs with each one.
-            Data(**{k: v[i].clone() if k != "num_nodes" else v[i] for k, v in fields.items()})
-            for i in range(len(self))
-        ]
+        return to_pyg(self.packed)
 
     @property
     def shape(self) -> tuple[int]:
@@ -208,7 +203,7 @@ class Graphs:
     def __len__(self) -> int:
         return len(self.packed)
 
-    def __getitem__(self, key: Any) -> Self:
+    def __getitem__(self, key: Key) -> Self:
         """Select by position, slice or mask. One position gives a collection of one."""
         index = positions(key, len(self))
         return type(self)(self.packed.take(index), self.ids[index])
@@ -216,7 +211,7 @@ class Graphs:
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.fromiter(self, object, len(self))
 
     def __repr__(self) -> str:
@@ -224,10 +219,10 @@ class Graphs:
         return f"Graphs({len(self):,} graphs, {nodes:,} nodes, {edges:,} directed edges)"
 
 
-def positions(key: Any, n: int) -> np.ndarray:
+def positions(key: Key, n: int) -> np.ndarray:
     """Return the positions among `n` rows that a numpy-style index selects."""
     if isinstance(key, tuple) and key[1:] == (...,):  # How scikit-learn takes rows.
-        key = key[0]
+        return positions(key[0], n)
     if isinstance(key, int | np.integer):
         return np.array([range(n)[key]])
     if isinstance(key, slice):
@@ -235,6 +230,14 @@ def positions(key: Any, n: int) -> np.ndarray:
     return np.arange(n)[key if isinstance(key, list) else np.asarray(key)].ravel()
 
 
-def _to_tensor(columns: Columns) -> torch.Tensor:
-    kind = torch.long if len(columns.discrete) == columns.width else torch.float32
-    return torch.tensor(dense(columns.values)).to(kind)
+def ids_of(X: object) -> np.ndarray | None:
+    """Return the ids of `Graphs`, or of a list or an array of its rows."""
+    if isinstance(X, Graphs):
+        return X.ids
+    if (
+        isinstance(X, Sequence | np.ndarray)
+        and len(X)
+        and all(isinstance(row, Graphs) for row in X)
+    ):
+        return np.concatenate([row.ids for row in X])
+    return None

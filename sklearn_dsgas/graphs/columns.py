@@ -1,22 +1,60 @@
-"""The attributes of nodes or edges, as one matrix."""
+"""The attributes of nodes or edges as one matrix, kept as they were found."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import accumulate
-from typing import Any, Self, TypeAlias
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
-from sklearn_dsgas.graphs.errors import MAX_COLUMNS, check_limit
+from sklearn_dsgas.graphs.errors import RowError
+from sklearn_dsgas.graphs.matrices import Matrix, dense, first_non_finite, select, stack
+from sklearn_dsgas.graphs.text import spell_numbers
 
-Matrix: TypeAlias = Any
-"""A 2-D numpy array or a scipy CSR array."""
 
-MAX_CATEGORY_COLUMNS = 32
-"""An integer array with more columns than this holds counts, not categories."""
-MAX_DENSE_WIDTH = 128
-"""A wider matrix of mostly zeros is kept sparse."""
+class Found(Enum):
+    """The type that an attribute's values came in. `fit` decides what they stand for."""
+
+    NUMBERS = "numbers"
+    INTEGERS = "integers"
+    TEXT = "text"
+    CATEGORIES = "categories"
+
+
+class Role(Enum):
+    """Why an attribute was read, which decides whether a model uses it."""
+
+    NAMED = "named"
+    """The user named it."""
+    USUAL = "usual"
+    """It has a name that always means features, such as ``x``."""
+    EXTRA = "extra"
+    """`fit` uses it, and a model that was fitted without it passes over it."""
+    LABEL = "label"
+    """`fit` uses it unless it holds names or classes."""
+    SPARE = "spare"
+    """`fit` never uses it, but a model that was fitted with an attribute of its name does."""
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the attribute is surely a feature, so that it must be complete."""
+        return self in (Role.NAMED, Role.USUAL)
+
+    @property
+    def has_position(self) -> bool:
+        """Whether the attribute can stand in for one of another name, as formats differ."""
+        return self.is_certain or self is Role.LABEL
+
+
+class Attribute(NamedTuple):
+    """A run of columns with one name. Text and categories are stored as positions in `levels`."""
+
+    name: str
+    width: int
+    found: Found
+    role: Role
+    levels: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +64,13 @@ class Columns:
     Attributes
     ----------
     values : ndarray or CSR array of shape (n_rows, n_columns)
-        Floats. A column of text holds positions in its `levels`.
-    discrete : tuple of int
-        The columns that came as integers or text.
-    levels : dict of int to ndarray of str
-        The sorted distinct texts of each column of text.
-    names : tuple of str
-        The column names; empty where the source has none.
+        Floats; NaN where a value is missing.
+    attributes : tuple of Attribute
+        What the columns hold, from left to right.
     """
 
     values: Matrix
-    discrete: tuple[int, ...] = ()
-    levels: dict[int, np.ndarray] = field(default_factory=dict)
-    names: tuple[str, ...] = ()
-
-    @property
-    def width(self) -> int:
-        """The number of columns."""
-        return int(self.values.shape[1])
+    attributes: tuple[Attribute, ...] = ()
 
     @classmethod
     def empty(cls, n_rows: int) -> Self:
@@ -51,109 +78,71 @@ class Columns:
         return cls(np.empty((n_rows, 0), np.float32))
 
     @classmethod
-    def from_array(cls, array: Any) -> Self:
-        """Read a vector or a matrix of numbers or of text, dense or sparse."""
-        if sparse.issparse(array):
-            check_limit(array.shape[1], MAX_COLUMNS, "attribute columns")
-            kind = np.result_type(array.dtype, np.float32)
-            return cls(_by_content(sparse.csr_array(array, dtype=kind)))
-        array = np.asarray(array)
-        array = array.reshape(len(array), int(np.prod(array.shape[1:])))
-        every = tuple(range(array.shape[1]))
-        if array.dtype.kind in "USO":
-            coded = [_code_text(column) for column in array.T]
-            values = np.stack([codes for _, codes in coded], axis=1)
-            return cls(values, every, {j: levels for j, (levels, _) in enumerate(coded)})
-        if array.dtype.kind not in "biuf":
-            raise TypeError(f"Attributes must be real numbers or text, got {array.dtype}.")
-        check_limit(array.shape[1], MAX_COLUMNS, "attribute columns")
-        categories = array.dtype.kind in "iu" and len(every) <= MAX_CATEGORY_COLUMNS
-        values = array.astype(np.result_type(array.dtype, np.float32), copy=False)
-        return cls(_by_content(values), every if categories else ())
-
-    @classmethod
-    def from_named(cls, parts: dict[str, Self], n_rows: int, keep_names: bool) -> Self:
-        """Set attributes side by side, to be matched at `transform` by name or by position."""
-        if not parts:
+    def join(cls, parts: Sequence[Self], n_rows: int) -> Self:
+        """Set attributes side by side."""
+        if not (parts := [part for part in parts if part.width]):
             return cls.empty(n_rows)
-        starts = accumulate((part.width for part in parts.values()), initial=0)
-        placed = list(zip(starts, parts.values(), strict=False))
-        return cls(
-            hstack([part.values for part in parts.values()]),
-            tuple(start + j for start, part in placed for j in part.discrete),
-            {start + j: text for start, part in placed for j, text in part.levels.items()},
-            tuple(
-                name if part.width == 1 else f"{name}[{j}]"
-                for name, part in parts.items()
-                for j in range(part.width * keep_names)
-            ),
-        )
+        attributes = tuple(attribute for part in parts for attribute in part.attributes)
+        return cls(stack([part.values for part in parts], axis=1), attributes)
 
-    @classmethod
-    def concatenate(cls, parts: Sequence[Self]) -> Self:
-        """Join the rows of parts that have the same columns."""
-        parts = [part for part in parts if part.values.shape[0]] or parts[:1]
-        if any(sparse.issparse(part.values) for part in parts):
-            return replace(parts[0], values=sparse.vstack([p.values for p in parts], "csr"))
-        values, levels = np.concatenate([part.values for part in parts]), {}
-        for j in parts[0].levels:
-            text = np.concatenate([part.column(j) for part in parts])
-            levels[j], values[:, j] = _code_text(text)
-        discrete = tuple(j for j in parts[0].discrete if all(j in p.discrete for p in parts))
-        return cls(values, discrete, levels, parts[0].names)
+    @property
+    def n_rows(self) -> int:
+        """The number of nodes or edges."""
+        return int(self.values.shape[0])
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return int(self.values.shape[1])
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the user named the attributes, so that other names are other attributes."""
+        return any(attribute.role is Role.NAMED for attribute in self.attributes)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Each attribute's first column, and then `width`."""
+        return np.cumsum([0, *(attribute.width for attribute in self.attributes)])
 
     def take(self, rows: np.ndarray | slice) -> Self:
         """Return the given rows."""
         return replace(self, values=self.values[rows])
 
+    def only(self, names: Iterable[str]) -> Self:
+        """Return the attributes of the given names, in that order."""
+        position = {attribute.name: i for i, attribute in enumerate(self.attributes)}
+        chosen = [position[name] for name in names]
+        if chosen == list(range(len(self.attributes))):
+            return self
+        runs = [np.arange(*self.starts[i : i + 2]) for i in chosen]
+        values = select(self.values, np.concatenate([np.arange(0), *runs]))
+        return type(self)(values, tuple(self.attributes[i] for i in chosen))
+
+    def owner(self, j: int) -> Attribute:
+        """Return the attribute that column `j` belongs to."""
+        return self.attributes[self.starts.searchsorted(j, side="right") - 1]
+
     def column(self, j: int) -> np.ndarray:
-        """Return one column as it was given, text included, of shape (n_rows,)."""
-        column = dense(self.values[:, j : j + 1]).ravel()
-        return self.levels[j][column.astype(np.intp)] if j in self.levels else column
+        """Return one column of `values`, of shape (n_rows,)."""
+        return dense(self.values[:, j : j + 1]).ravel()
 
-    def describe(self, j: int) -> str:
-        """Name a column for an error message."""
-        return f"attribute {self.names[j]!r}" if self.names else f"attribute column {j}"
+    def texts(self, j: int) -> np.ndarray:
+        """Return one column as text, with None where a value is missing."""
+        column, levels = self.column(j), self.owner(j).levels
+        if levels is None:
+            return spell_numbers(column)
+        return np.append(levels, [None])[np.nan_to_num(column, nan=-1).astype(np.intp)]
 
-    def first_non_finite(self) -> tuple[int, int] | None:
-        """Return the row and the column of the first NaN or infinity, if there is one."""
-        if sparse.issparse(self.values):
-            entries = self.values.tocoo()
-            bad = np.flatnonzero(~np.isfinite(entries.data))
-            return (entries.row[bad[0]], entries.col[bad[0]]) if len(bad) else None
-        finite = np.isfinite(self.values)
-        return None if finite.all() else divmod(int(finite.argmin()), self.width)
+    def name(self, j: int) -> str:
+        """Return a column's name: its attribute's, with a position if that has several."""
+        i = self.starts.searchsorted(j, side="right") - 1
+        attribute = self.attributes[i]
+        return attribute.name + (f"[{j - self.starts[i]}]" if attribute.width > 1 else "")
 
-
-def dense(matrix: Matrix) -> np.ndarray:
-    """Return a matrix as a numpy array."""
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
-
-
-def hstack(matrices: Sequence[Matrix]) -> Matrix:
-    """Set matrices side by side; the result is sparse if one of them is."""
-    if any(sparse.issparse(matrix) for matrix in matrices):
-        return sparse.hstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
-    return np.concatenate(matrices, axis=1)
-
-
-def _by_content(matrix: Matrix) -> Matrix:
-    """Choose between dense and sparse by the values, so that the format given plays no part."""
-    n_rows, width = matrix.shape
-    if width <= MAX_DENSE_WIDTH:
-        return dense(matrix)
-    filled = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
-    return sparse.csr_array(matrix) if filled <= n_rows * width / 2 else dense(matrix)
-
-
-def _code_text(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # Python strings, because one long text would widen every entry of a numpy string array.
-    texts = list(map(str, column.tolist()))
-    position = {text: i for i, text in enumerate(sorted(set(texts)))}
-    codes = np.fromiter(map(position.__getitem__, texts), np.float64, len(texts))
-    return np.array(list(position), dtype=object), codes
-
-
-def select(x: Matrix, columns: np.ndarray) -> Matrix:
-    """Return some of a matrix's columns, given in order; all of them need no copy."""
-    return x if len(columns) == x.shape[1] else x[:, columns]
+    def check_complete(self) -> None:
+        """Raise a `RowError` for the first value that is missing or infinite."""
+        if (place := first_non_finite(self.values)) is not None:
+            what = "NaN or no value" if np.isnan(self.values[place]) else "infinity"
+            cause = f"has {what} in attribute {self.name(place[1])!r}"
+            raise RowError(place[0], cause, "Fill it in or leave the attribute out.")

@@ -3,18 +3,27 @@
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from scipy import sparse
 
-from sklearn_dsgas.graphs.collection import positions
-from sklearn_dsgas.graphs.columns import Columns
-from sklearn_dsgas.graphs.formats import is_graph, read
-from sklearn_dsgas.graphs.formats.names import FEATURES, Names, Selection
-from sklearn_dsgas.graphs.formats.nx import read_networkx
-from sklearn_dsgas.graphs.formats.tensors import to_array
+from sklearn_dsgas.graphs.cells import to_columns
+from sklearn_dsgas.graphs.collection import Graphs, Key, positions
+from sklearn_dsgas.graphs.errors import located
+from sklearn_dsgas.graphs.formats import Graph, is_a, is_graph, read
+from sklearn_dsgas.graphs.formats.selection import Names, Selection
+from sklearn_dsgas.graphs.matrices import to_array
 from sklearn_dsgas.graphs.packed import Packed
-from sklearn_dsgas.graphs.packing import check_finite
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+FeaturesLike: TypeAlias = "ArrayLike | sparse.sparray | pd.DataFrame"
+NodesLike: TypeAlias = "Nodes | Iterable[Nodes] | Graph"
+"""Nodes, a container of their rows, or a bare graph."""
 
 
 class Nodes:
@@ -26,8 +35,9 @@ class Nodes:
         A PyG ``Data``, a networkx graph or an adjacency matrix. The rows are in the order of
         its nodes. Of a networkx graph's node attributes, ``x``, ``feature``, ``features`` and
         ``feat`` are used; ``label`` is not, since it is likely the class.
-    features : array-like or sparse matrix of shape (n_nodes, n_features), optional
-        Node features, in place of the graph's own.
+    features : array-like, sparse matrix or DataFrame of shape (n_nodes, n_features), optional
+        Node features, in place of the graph's own. A DataFrame's rows are joined to the nodes by
+        id, and its columns are matched by name.
 
     Attributes
     ----------
@@ -45,69 +55,86 @@ class Nodes:
 
     ndim = 1
 
-    def __init__(self, graph: Any, features: Any = None) -> None:
-        self.whole: Packed = _read_one(graph)
-        n_nodes = int(self.whole.node_ptr[-1])
-        self.positions = np.arange(n_nodes)
-        self._ids = _node_ids(graph) if _is_networkx(graph) else self.positions
-        if features is not None:
-            columns = Columns.from_array(to_array(features))
-            if (n_rows := columns.values.shape[0]) != n_nodes:
-                raise ValueError(f"The graph has {n_nodes} nodes, but features has {n_rows} rows.")
-            check_finite(columns, self.whole.node_ptr, "node")
-            self.whole = replace(self.whole, node_columns=columns)
+    def __init__(
+        self, graph: "Graph | Graphs | Packed", features: "FeaturesLike | None" = None
+    ) -> None:
+        selection = Selection(None if features is None else [], nodes_are_samples=True)
+        self._set(_read_one(graph, selection), _node_ids(graph), features)
+
+    def _set(self, whole: Packed, ids: np.ndarray | None, features: "FeaturesLike | None") -> Self:
+        self.whole, self.positions = whole, np.arange(whole.node_ptr[-1])
+        self._ids = self.positions if ids is None else ids
+        if features is None:
+            return self
+        if is_a(features, "pandas", "DataFrame") or is_a(features, "pandas", "Series"):
+            from sklearn_dsgas.graphs.formats.frames import features_of
+
+            columns = features_of(features, self._ids, has_names=ids is not None)
+        else:
+            columns = to_columns(features if isinstance(features, list) else to_array(features))
+        if columns.n_rows != len(self):
+            raise ValueError(
+                f"The graph has {len(self)} nodes, but features has {columns.n_rows} rows."
+            )
+        self.whole = replace(whole, node_columns=columns, node_ids=ids)
+        with located(self.whole.at_node):
+            columns.check_complete()
+        return self
 
     @classmethod
     def from_networkx(
         cls,
-        graph: Any,
+        graph: "nx.Graph",
         *,
         node_attributes: Names = None,
         edge_attributes: Names = None,
         weight: str | None = "auto",
+        categorical: Names = None,
     ) -> Self:
         """Take a networkx graph's nodes, with the attributes that you name.
 
         Parameters
         ----------
         graph : networkx graph
-        node_attributes, edge_attributes, weight
+        node_attributes, edge_attributes, weight, categorical
             As in `Graphs.from_networkx`, but ``label`` is used only where you name it.
 
         Returns
         -------
         Nodes
         """
-        if not _is_networkx(graph):
+        if not is_a(graph, "networkx", "Graph"):
             raise TypeError(f"Expected a networkx graph, got {type(graph).__name__}.")
-        selection = Selection(node_attributes, edge_attributes, weight, FEATURES)
-        nodes = cls(read_networkx([graph], selection))
-        nodes._ids = _node_ids(graph)
-        return nodes
+        names = node_attributes, edge_attributes, weight, categorical
+        packed = read([graph], Selection(*names, nodes_are_samples=True))
+        return cls(packed)._set(packed, _node_ids(graph), None)
 
     @classmethod
     def from_tables(
         cls,
-        edges: Any,
-        nodes: Any = None,
+        edges: "pd.DataFrame",
+        nodes: "pd.DataFrame | None" = None,
         *,
         source: str = "source",
         target: str = "target",
         node: str = "node",
-        features: Any = None,
+        features: "FeaturesLike | None" = None,
         node_attributes: Names = None,
         edge_attributes: Names = None,
         weight: str | None = "auto",
+        categorical: Names = None,
         directed: bool = False,
     ) -> Self:
         """Take the nodes of pandas tables: in the node table's order, or else sorted by id.
 
         Parameters
         ----------
-        edges, nodes, source, target, node, node_attributes, edge_attributes, weight, directed
-            As in `Graphs.from_tables`, but a node's ``label`` is used only where you name it.
-        features : array-like or sparse matrix of shape (n_nodes, n_features), optional
-            Node features in the rows' order, in place of columns.
+        edges, nodes, source, target, node, directed
+            As in `Graphs.from_tables`.
+        node_attributes, edge_attributes, weight, categorical
+            As there, but a node's ``label`` is used only where you name it.
+        features : array-like, sparse matrix or DataFrame of shape (n_nodes, n_features), optional
+            Node features in place of columns, as in `Nodes`.
 
         Returns
         -------
@@ -118,12 +145,10 @@ class Nodes:
         if features is not None and node_attributes:
             raise ValueError("Pass features or node_attributes, not both.")
         names = node_attributes if features is None else []
-        selection = Selection(names, edge_attributes, weight, FEATURES)
+        selection = Selection(names, edge_attributes, weight, categorical, nodes_are_samples=True)
         keys = Keys(None, source, target, node)
         packed, _, ids = read_tables(edges, nodes, keys, selection, directed)
-        result = cls(packed, features)
-        result._ids = ids
-        return result
+        return cls(packed)._set(packed, ids, features)
 
     @property
     def ids(self) -> np.ndarray:
@@ -138,7 +163,7 @@ class Nodes:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def __getitem__(self, key: Any) -> Self:
+    def __getitem__(self, key: Key) -> Self:
         """Select by position, slice or mask. One position gives a view of one node."""
         view = copy(self)
         view.positions = self.positions[positions(key, len(self))]
@@ -147,7 +172,7 @@ class Nodes:
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.fromiter(self, object, len(self))
 
     def __repr__(self) -> str:
@@ -155,16 +180,16 @@ class Nodes:
         return f"Nodes({len(self):,} of {nodes:,} nodes, {edges:,} directed edges)"
 
 
-def are_nodes(X: Any) -> bool:
+def are_nodes(X: object) -> bool:
     """Tell nodes, a container of their rows, or one graph from a collection of graphs."""
     if isinstance(X, Nodes) or is_graph(X):
         return True
     listed = isinstance(X, list | tuple) or hasattr(X, "dtype") or hasattr(X, "dtypes")
     rows = np.asarray(X).flat if getattr(X, "ndim", 1) == 2 else X
-    return listed and isinstance(next(iter(rows), None), Nodes)
+    return listed and isinstance(rows, Iterable) and isinstance(next(iter(rows), None), Nodes)
 
 
-def as_nodes(X: Any) -> Nodes:
+def as_nodes(X: NodesLike) -> Nodes:
     """Return `X` as `Nodes`: it is that already, a container of their rows, or a bare graph."""
     if isinstance(X, Nodes):
         return X
@@ -181,13 +206,12 @@ def as_nodes(X: Any) -> Nodes:
     return Nodes(X)
 
 
-def _read_one(graph: Any) -> Packed:
-    if isinstance(packed := getattr(graph, "packed", graph), Packed) and len(packed) == 1:
+def _read_one(graph: "Graph | Graphs | Packed", selection: Selection) -> Packed:
+    packed = graph.packed if isinstance(graph, Graphs) else graph
+    if isinstance(packed, Packed) and len(packed) == 1:
         return packed
-    if _is_networkx(graph):
-        return read_networkx([graph], Selection(conventional=FEATURES))
     if is_graph(graph):
-        return read([graph])
+        return read([graph], selection)
     shape = f" of shape {tuple(graph.shape)}" if hasattr(graph, "shape") else ""
     raise TypeError(
         f"Expected one graph, got {type(graph).__name__}{shape}. Pass a PyG Data, a networkx "
@@ -195,9 +219,10 @@ def _read_one(graph: Any) -> Packed:
     )
 
 
-def _is_networkx(graph: Any) -> bool:
-    return hasattr(graph, "is_multigraph")
+def _node_ids(graph: Graph) -> np.ndarray | None:
+    """Return the nodes' ids, in the formats that have any."""
+    if is_a(graph, "pandas", "DataFrame"):
+        from sklearn_dsgas.graphs.formats.frames import node_ids_of
 
-
-def _node_ids(graph: Any) -> np.ndarray:
-    return np.fromiter(graph, object, len(graph))
+        return node_ids_of(graph)
+    return np.fromiter(graph, object, len(graph)) if is_a(graph, "networkx", "Graph") else None

@@ -3,13 +3,15 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
-from scipy import sparse
 
 from sklearn_dsgas.graphs.columns import Columns
-from sklearn_dsgas.graphs.errors import GraphError
+from sklearn_dsgas.graphs.errors import GraphError, Locator, RowError, check_size
+from sklearn_dsgas.graphs.joining import concatenate_columns
+
+Kind = Literal["node", "edge"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +26,23 @@ class Packed:
         Sources and targets, numbered within their graph, sorted by target and then source.
         An undirected edge stands once in each direction.
     weights : ndarray of shape (n_edges,) or None
-        Positive edge weights; None where all are 1.
+        Edge weights, none of them zero; None where all are 1.
+    weighted : ndarray of shape (n_graphs,)
+        Which graphs came with weights. In the others, a weight counts an edge's repeats.
     node_columns, edge_columns : Columns
         The attributes.
+    node_ids : ndarray of shape (n_nodes,) or None
+        What the user calls the nodes, where a later error or choice may need it.
     """
 
     node_ptr: np.ndarray
     edge_ptr: np.ndarray
     edges: np.ndarray
     weights: np.ndarray | None
+    weighted: np.ndarray
     node_columns: Columns
     edge_columns: Columns
+    node_ids: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.node_ptr) - 1
@@ -64,6 +72,7 @@ class Packed:
 
     def take(self, index: np.ndarray) -> Self:
         """Return the graphs at the given positions, in that order."""
+        check_size(*((ptr[index + 1] - ptr[index]).sum() for ptr in (self.node_ptr, self.edge_ptr)))
         node_ptr, nodes = spans(self.node_ptr, index)
         edge_ptr, edges = spans(self.edge_ptr, index)
         return type(self)(
@@ -71,36 +80,64 @@ class Packed:
             edge_ptr,
             self.edges.take(edges, axis=1),
             None if self.weights is None else self.weights[edges],
+            self.weighted[index],
             self.node_columns.take(nodes),
             self.edge_columns.take(edges),
+            None if self.node_ids is None else self.node_ids[nodes],
         )
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """Join collections that have the same attribute columns."""
+        check_size(sum(p.node_ptr[-1] for p in parts), sum(p.edge_ptr[-1] for p in parts))
         starts = offsets([len(part) for part in parts])
-        nodes, edges = [p.node_columns for p in parts], [p.edge_columns for p in parts]
-        _check_same_columns(nodes, starts, "node")
-        _check_same_columns(edges, starts, "edge")
-        weighted = any(part.weights is not None for part in parts)
+        has_weights = any(part.weights is not None for part in parts)
+        has_ids = any(part.node_ids is not None for part in parts)
         return cls(
             offsets(np.concatenate([part.n_nodes for part in parts])),
             offsets(np.concatenate([part.n_edges for part in parts])),
             np.concatenate([part.edges for part in parts], axis=1),
-            np.concatenate([part.edge_weights() for part in parts]) if weighted else None,
-            Columns.concatenate(nodes),
-            Columns.concatenate(edges),
+            np.concatenate([part.edge_weights() for part in parts]) if has_weights else None,
+            np.concatenate([part.weighted for part in parts]),
+            concatenate_columns([part.node_columns for part in parts], starts, "node"),
+            concatenate_columns([part.edge_columns for part in parts], starts, "edge"),
+            np.concatenate([part.ids() for part in parts], dtype=object) if has_ids else None,
         )
+
+    def ids(self) -> np.ndarray:
+        """Return `node_ids`, or else each node's position in its graph."""
+        return local_positions(self.node_ptr) if self.node_ids is None else self.node_ids
+
+    def columns(self, kind: Kind) -> Columns:
+        """Return the attributes of the nodes or of the edges."""
+        return self.node_columns if kind == "node" else self.edge_columns
+
+    def locator(self, kind: Kind) -> Locator:
+        """Return what names a row of those attributes in an error."""
+        return self.at_node if kind == "node" else self.at_edge
+
+    def at_node(self, error: RowError) -> GraphError:
+        """Return the error that names the graph and the node of a row of `node_columns`."""
+        return error.at(locate(self.node_ptr, error.row), f"node {self.ids().item(error.row)!r}")
+
+    def at_edge(self, error: RowError) -> GraphError:
+        """Return the error that names the graph and the edge of a row of `edge_columns`."""
+        graph = locate(self.edge_ptr, error.row)
+        ends = self.ids()[self.edges[:, error.row] + self.node_ptr[graph]]
+        return error.at(graph, f"edge {tuple(ends.tolist())!r}")
 
     def digest(self) -> str:
         """Return a hash of the content, the same for every copy of these graphs."""
-        arrays = [self.node_ptr, self.edge_ptr, self.edges, self.edge_weights()]
+        arrays = [self.node_ptr, self.edge_ptr, self.edges, self.edge_weights(), self.weighted]
         sha = hashlib.sha256()
         for columns in (self.node_columns, self.edge_columns):
-            values, levels = columns.values, {j: list(v) for j, v in columns.levels.items()}
-            sha.update(repr((values.shape, columns.discrete, levels, columns.names)).encode())
-            is_sparse = sparse.issparse(values)
-            arrays += [values.data, values.indices, values.indptr] if is_sparse else [values]
+            values = columns.values
+            for *about, levels in columns.attributes:
+                sha.update(repr((about, None if levels is None else levels.tolist())).encode())
+            if isinstance(values, np.ndarray):
+                arrays.append(values)
+            else:
+                arrays += [values.data, values.indices, values.indptr]
         for array in arrays:
             sha.update(f"{array.dtype}{array.shape}".encode())
             sha.update(np.ascontiguousarray(array).ravel().data)
@@ -130,12 +167,11 @@ def cut(sizes: np.ndarray, most_size: int, most_count: int | None = None) -> lis
     return runs
 
 
-def _check_same_columns(parts: list[Columns], starts: np.ndarray, kind: str) -> None:
-    layouts = [
-        (start, (part.width, sorted(part.levels), part.names))
-        for start, part in zip(starts, parts, strict=False)
-        if part.values.shape[0]
-    ]
-    for start, layout in layouts[1:]:
-        if layout != layouts[0][1]:
-            raise GraphError(start, f"has other {kind} attributes than graph {layouts[0][0]}.")
+def locate(ptr: np.ndarray, position: int) -> int:
+    """Return the run that holds an entry."""
+    return int(np.searchsorted(ptr, position, side="right")) - 1
+
+
+def local_positions(ptr: np.ndarray) -> np.ndarray:
+    """Return each entry's position within its run."""
+    return np.arange(ptr[-1]) - np.repeat(ptr[:-1], np.diff(ptr))

@@ -1,12 +1,14 @@
 """The one place where graphs are validated and their edges put in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from sklearn_dsgas.graphs.columns import Columns, dense
-from sklearn_dsgas.graphs.errors import MAX_EDGES, MAX_NODES, GraphError, check_limit
-from sklearn_dsgas.graphs.packed import Packed, offsets
+from sklearn_dsgas.graphs.columns import Columns, Role
+from sklearn_dsgas.graphs.errors import GraphError, check_size
+from sklearn_dsgas.graphs.matrices import hash_rows
+from sklearn_dsgas.graphs.packed import Packed, local_positions, locate, offsets
 
 
 def pack(
@@ -16,11 +18,11 @@ def pack(
     weights: np.ndarray | None = None,
     node_columns: Columns | None = None,
     edge_columns: Columns | None = None,
+    *,
+    weighted: np.ndarray | None = None,
+    node_ids: np.ndarray | None = None,
 ) -> Packed:
     """Validate graphs that lie end to end, and merge their repeated edges.
-
-    Edges with the same ends and the same attributes are one edge, and their weights,
-    where given, add up. An edge of weight zero is no edge. A self-loop is an ordinary edge.
 
     Parameters
     ----------
@@ -29,48 +31,70 @@ def pack(
     edges : ndarray of shape (2, total_edges)
         Sources and targets, numbered within their graph.
     weights : ndarray of shape (total_edges,), optional
-        Edge weights.
+        Finite edge weights; by default ones.
     node_columns, edge_columns : Columns, optional
         Attributes.
+    weighted : ndarray of shape (n_graphs,), optional
+        Which graphs came with weights; by default all if there are `weights`, else none.
+    node_ids : ndarray of shape (total_nodes,), optional
 
     Returns
     -------
     Packed
     """
     n_nodes, n_edges = np.asarray(n_nodes, np.int64), np.asarray(n_edges, np.int64)
-    check_limit(n_nodes.sum(dtype=float), MAX_NODES, "nodes")
-    check_limit(n_edges.sum(dtype=float), MAX_EDGES, "edges")
-    if (n_nodes < 1).any():
-        raise GraphError(int(n_nodes.argmin()), "has no nodes.")
+    check_ends(n_nodes, n_edges, edges)
     node_ptr, edge_ptr = offsets(n_nodes), offsets(n_edges)
     node_columns = node_columns or Columns.empty(node_ptr[-1])
     edge_columns = edge_columns or Columns.empty(edge_ptr[-1])
-    _check_ends(edges, n_nodes, edge_ptr)
-    check_finite(node_columns, node_ptr, "node")
-    check_finite(edge_columns, edge_ptr, "edge")
+    # Ids are slow to pickle, so they stay only where fit may have to point at a node.
+    attributes = (*node_columns.attributes, *edge_columns.attributes)
+    if not any(a.levels is not None or a.role is Role.LABEL for a in attributes):
+        node_ids = None
+    weighted = np.full(len(n_nodes), weights is not None) if weighted is None else weighted
+    fields = edges.astype(np.int32), weights, weighted, node_columns, edge_columns, node_ids
+    return merge_repeats(Packed(node_ptr, edge_ptr, *fields))
 
-    edges = edges.astype(np.int32)
-    key = (edges[1] + np.repeat(node_ptr[:-1], n_edges)) << 32 | edges[0]
-    order, first = _group_repeats(key, edge_columns)
+
+def merge_repeats(graphs: Packed) -> Packed:
+    """Sort the edges, and make one of those with the same ends and attributes.
+
+    Their weights add up. An edge of weight zero is no edge, and a self-loop is an ordinary one.
+    """
+    edges, weights = graphs.edges, graphs.weights
+    key = (edges[1] + np.repeat(graphs.node_ptr[:-1], graphs.n_edges)) << 32 | edges[0]
+    order, first = _group_repeats(key, graphs.edge_columns)
     kept = order[first]
-    if weights is not None:
-        weights = _checked_weights(weights, edge_ptr)
-        weights = np.add.reduceat(weights[order], first)
-        kept, weights = kept[weights > 0], weights[weights > 0]
-    return Packed(
-        node_ptr,
-        np.searchsorted(key[kept], node_ptr << 32),
-        edges.take(kept, axis=1),
-        None if weights is None or (weights == 1).all() else weights,
-        node_columns,
-        edge_columns.take(kept),
+    if weights is not None or len(kept) < len(order):
+        weights = np.add.reduceat(graphs.edge_weights()[order], first, dtype=np.float64)
+        kept, weights = kept[weights != 0], weights[weights != 0]
+    return replace(
+        graphs,
+        edge_ptr=np.searchsorted(key[kept], graphs.node_ptr << 32),
+        edges=edges.take(kept, axis=1),
+        weights=None if weights is None or (weights == 1).all() else weights,
+        edge_columns=graphs.edge_columns.take(kept),
     )
 
 
-def locate(ptr: np.ndarray, position: int) -> tuple[int, int]:
-    """Return the graph that holds an entry, and the entry's position within it."""
-    graph = int(np.searchsorted(ptr, position, side="right")) - 1
-    return graph, int(position - ptr[graph])
+def group_by_graph(
+    graph: np.ndarray, edges: np.ndarray, n_graphs: int
+) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Lay graphs end to end, given each node's graph and edges between positions among all nodes.
+
+    Returns
+    -------
+    node_order, edge_order : ndarray
+        The old position of each node and edge.
+    structure : tuple
+        The first three arguments of `pack`.
+    """
+    owners = graph, graph[edges[0]]
+    node_order, edge_order = (np.argsort(owner, kind="stable") for owner in owners)
+    n_nodes, n_edges = (np.bincount(owner, minlength=n_graphs) for owner in owners)
+    local = np.empty_like(node_order)
+    local[node_order] = local_positions(offsets(n_nodes))
+    return node_order, edge_order, (n_nodes, n_edges, local[edges.take(edge_order, axis=1)])
 
 
 def _group_repeats(key: np.ndarray, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
@@ -78,45 +102,27 @@ def _group_repeats(key: np.ndarray, columns: Columns) -> tuple[np.ndarray, np.nd
     order = np.argsort(key, kind="stable")
     new = np.diff(key[order], prepend=-1) != 0
     if columns.width and not new.all():
-        values = dense(columns.values)
-        order = np.lexsort((*values.T, key))
-        new[1:] |= (values[order[1:]] != values[order[:-1]]).any(axis=1)
+        shared = np.flatnonzero(~new | ~np.append(new[1:], True))
+        content = hash_rows(columns.values[order[shared]])
+        within = np.lexsort((content, key[order[shared]]))
+        order[shared], content = order[shared[within]], content[within]
+        new[shared[1:]] |= content[1:] != content[:-1]
     return order, np.flatnonzero(new)
 
 
-def _check_ends(edges: np.ndarray, n_nodes: np.ndarray, edge_ptr: np.ndarray) -> None:
-    valid = (edges >= 0) & (edges < np.repeat(n_nodes, np.diff(edge_ptr)))
+def check_ends(n_nodes: np.ndarray, n_edges: np.ndarray, edges: np.ndarray) -> None:
+    """Refuse too large a collection, a graph with no nodes, and an edge to no node."""
+    check_size(n_nodes.sum(dtype=float), n_edges.sum(dtype=float))
+    if (n_nodes < 1).any():
+        raise GraphError(int(n_nodes.argmin()), "has no nodes.")
+    valid = (edges >= 0) & (edges < np.repeat(n_nodes, n_edges))
     if edges.dtype.kind == "f":
         valid &= edges == np.floor(edges)
     if not valid.all():
         edge = int(valid.all(axis=0).argmin())
-        graph, _ = locate(edge_ptr, edge)
+        graph = locate(offsets(n_edges), edge)
         raise GraphError(
             graph,
             f"has an edge from node {edges[0, edge]} to node {edges[1, edge]}, "
             f"but its nodes are 0 to {n_nodes[graph] - 1}.",
         )
-
-
-def check_finite(columns: Columns, ptr: np.ndarray, kind: str) -> None:
-    """Refuse NaN and infinity in the attributes of nodes or edges."""
-    if (place := columns.first_non_finite()) is not None:
-        graph, row = locate(ptr, place[0])
-        raise GraphError(
-            graph,
-            f"has NaN or infinity in {columns.describe(place[1])} of {kind} {row}. "
-            "Fill it in or leave the attribute out.",
-        )
-
-
-def _checked_weights(weights: np.ndarray, edge_ptr: np.ndarray) -> np.ndarray:
-    weights = np.asarray(weights, np.float64)
-    valid = np.isfinite(weights) & (weights >= 0)
-    if not valid.all():
-        edge = int(valid.argmin())
-        raise GraphError(
-            locate(edge_ptr, edge)[0],
-            f"has an edge weight of {weights[edge]}. Weights must be finite and not negative; "
-            "pass signed values as an edge attribute.",
-        )
-    return weights

@@ -6,6 +6,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from sklearn_dsgas.graphs import is_graph, read
+from sklearn_dsgas.graphs.formats.selection import Selection
 from sklearn_dsgas.models.model import Model, NodeModel
 from sklearn_dsgas.nn import GraphStore, NodeStore
 
@@ -24,7 +25,9 @@ class Embedder(nn.Module):
     def forward(self, data: Any) -> Tensor:
         """Return one row for each graph or each node, of shape (n_samples, k * width)."""
         like = next(self.parameters())
-        encoded = self.encoder.transform(read([data] if is_graph(data) else data))
+        selection = Selection(nodes_are_samples=isinstance(self.model, NodeModel))
+        encoded = self.encoder.transform(read([data] if is_graph(data) else data, selection))
+        encoded.notes.warn()
         if not isinstance(self.model, NodeModel):
             store = GraphStore(encoded, like.device, like.dtype)
             return self.model(store.batch(np.arange(len(store))))

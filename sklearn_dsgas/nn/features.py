@@ -2,8 +2,8 @@
 
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 
 from sklearn_dsgas.graphs import Matrix
@@ -24,7 +24,7 @@ Features: TypeAlias = Tensor | SparseRows
 
 def to_features(matrix: Matrix, device: torch.device, dtype: torch.dtype) -> Features:
     """Put a numpy or scipy matrix on the device."""
-    if not sparse.issparse(matrix):
+    if isinstance(matrix, np.ndarray):
         return torch.as_tensor(matrix, dtype=dtype, device=device)
     return SparseRows(
         torch.as_tensor(matrix.indptr, dtype=torch.long, device=device),

@@ -10,10 +10,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import joblib
 from scipy.stats import rankdata
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 from torch import Tensor
 from tqdm import tqdm
 
+from sklearn_dsgas.parallel import parallel
 from sklearn_dsgas.parameters import HasMethods, Interval, Settings, StrOptions
 from sklearn_dsgas.search.designs import Designs
 from sklearn_dsgas.spaces import Architecture
@@ -124,13 +125,15 @@ class Trials(Settings):
         shared: Weights = {}
         started = time.monotonic()
         bar = tqdm(total=self.n_trials, desc="Trials", unit="trial", disable=not verbose)
-        with bar, Parallel(n_jobs, max_nbytes=None) as parallel:
+        with bar, parallel(n_jobs) as run:
             while count := min(size, self.n_trials - len(rows) if self.n_trials else size):
                 asked = [study.ask() for _ in range(count)]
                 tried = [designs.architecture(trial.params) for trial in asked]
-                outcomes = parallel(
-                    delayed(attempt)(evaluate, a, shared, effort, (record[1], trial.number))
-                    for a, trial in zip(tried, asked, strict=True)
+                outcomes = list(
+                    run(
+                        delayed(attempt)(evaluate, a, shared, effort, (record[1], trial.number))
+                        for a, trial in zip(tried, asked, strict=True)
+                    )
                 )
                 elapsed = time.monotonic() - started
                 for trial, architecture, outcome in zip(asked, tried, outcomes, strict=True):

@@ -2,77 +2,94 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby, islice
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from sklearn_dsgas.graphs.errors import GraphError, starting_at
-from sklearn_dsgas.graphs.formats.adjacency import read_adjacency
+from sklearn_dsgas.graphs.formats.adjacency import Adjacency, read_adjacency
 from sklearn_dsgas.graphs.formats.nx import read_networkx
 from sklearn_dsgas.graphs.formats.pyg import read_batch, read_data, read_dataset
+from sklearn_dsgas.graphs.formats.selection import Selection
 from sklearn_dsgas.graphs.packed import Packed
 
-Reader = Callable[[Sequence[Any]], Packed]
+if TYPE_CHECKING:
+    import networkx as nx
+    from torch_geometric.data import Batch, Data, Dataset
+
+Graph: TypeAlias = "Data | nx.Graph | Adjacency"
+"""One graph in any format."""
+GraphsLike: TypeAlias = "Iterable[Graph] | Batch | Dataset"
+"""Graphs in any container."""
 
 _EXPECTED = "PyG Data objects, networkx graphs or adjacency matrices"
+_PYG = "torch_geometric.data"
+_USUAL = Selection()
 
 
-def read(X: Any) -> Packed:
+def read(X: GraphsLike, selection: Selection = _USUAL) -> Packed:
     """Pack a collection of graphs, in any supported container and format."""
-    return next(read_chunks(X, None))
+    return next(read_chunks(X, None, selection))
 
 
-def read_chunks(X: Any, size: int | None) -> Iterator[Packed]:
+def read_chunks(X: GraphsLike, size: int | None, selection: Selection = _USUAL) -> Iterator[Packed]:
     """Pack a collection lazily, `size` graphs at a time; what is packed already stays whole."""
-    if (whole := _read_whole(X)) is not None:
+    if (whole := _read_whole(X, selection)) is not None:
         yield whole
         return
     graphs, start = iter(_items(X)), 0
     while chunk := list(islice(graphs, size)):
         with starting_at(start):
-            packed = _read_list(chunk)
+            packed = _read_list(chunk, selection)
         yield packed
         start += len(chunk)
     if not start:
         raise ValueError("Expected at least one graph, got an empty collection.")
 
 
-def is_graph(X: Any) -> bool:
+def is_graph(X: object) -> bool:
     """Tell whether `X` is a single graph rather than a collection."""
-    return not _is(X, "torch_geometric.data", "Batch") and (
-        _is(X, "torch_geometric.data", "Data")
-        or _is(X, "torch_geometric.data", "HeteroData")
-        or _is(X, "networkx", "Graph")
-        or (_is_matrix(X) and X.shape[0] == X.shape[1])
+    return not is_a(X, _PYG, "Batch") and (
+        is_a(X, _PYG, "Data")
+        or is_a(X, _PYG, "HeteroData")
+        or is_a(X, "networkx", "Graph")
+        or (_is_matrix(X) and len(set(getattr(X, "shape", ()))) == 1)
     )
 
 
-def _read_whole(X: Any) -> Packed | None:
+def is_a(value: object, module: str, name: str) -> bool:
+    """Check a type without a slow import: an instance implies that its library is loaded."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def _read_whole(X: GraphsLike, selection: Selection) -> Packed | None:
     if isinstance(packed := getattr(X, "packed", None), Packed) and len(packed):
         return packed
-    if _is(X, "torch_geometric.data", "Batch") and _is(X, "torch_geometric.data", "Data"):
-        return read_batch(X)
-    if _is(X, "torch_geometric.data", "InMemoryDataset"):
-        return read_dataset(X)
+    if is_a(X, _PYG, "Batch") and is_a(X, _PYG, "Data"):
+        return read_batch(X, selection)
+    if is_a(X, _PYG, "InMemoryDataset"):
+        return read_dataset(X, selection)
     return None
 
 
-def _items(X: Any) -> Iterable[Any]:
-    if _is(X, "torch_geometric.data", "HeteroData"):
+def _items(X: GraphsLike) -> Iterable[Graph]:
+    if is_a(X, _PYG, "HeteroData"):
         raise TypeError("Got a HeteroData. Pass a list of graphs, each from to_homogeneous().")
     if hasattr(X, "whole"):
         raise TypeError("Got Nodes, which DSGASNodeTransformer embeds. Pass a list of graphs here.")
-    if _is(X, "pandas", "DataFrame"):
-        X = X.to_numpy()
     if _is_matrix(X):
+        shape = tuple(getattr(X, "shape", ()))
         raise ValueError(
-            f"Expected a collection of graphs, got a matrix of shape {tuple(X.shape)}. "
+            f"Expected a collection of graphs, got a matrix of shape {shape}. "
             f"Pass a list of {_EXPECTED}; for a single adjacency matrix, pass [matrix]."
         )
     if is_graph(X):
         raise TypeError("Expected a collection of graphs, got one graph. Pass [graph].")
+    if is_a(X, "pandas", "DataFrame"):
+        X = np.asarray(X)
     if isinstance(X, np.ndarray) and X.ndim == 2:
         if X.shape[1] != 1:
             raise ValueError(f"Expected one column of graphs, got {X.shape[1]} columns.")
@@ -82,46 +99,56 @@ def _items(X: Any) -> Iterable[Any]:
     return X
 
 
-def _read_list(graphs: list[Any]) -> Packed:
+def _read_list(graphs: list[Graph], selection: Selection) -> Packed:
+    readers: dict[str, Callable[[Sequence[Graph]], Packed]] = {
+        "packed": _read_packed,
+        "pyg": partial(read_data, selection=selection),
+        "networkx": partial(read_networkx, selection=selection),
+        "matrix": read_adjacency,
+    }
+    first = {type(graph): i for i, graph in reversed([*enumerate(graphs)])}
+    formats = {kind: _format(i, graphs[i]) for kind, i in reversed(first.items())}
     parts, start = [], 0
-    for _, run in groupby(graphs, type):
-        same = list(run)
+    for name, run in groupby(graphs, lambda graph: formats[type(graph)]):
         with starting_at(start):
-            parts.append(_reader(same[0])(same))
-        start += len(same)
+            parts.append(readers[name](list(run)))
+        start += len(parts[-1])
     return parts[0] if len(parts) == 1 else Packed.concatenate(parts)
 
 
-def _reader(graph: Any) -> Reader:
+def _format(i: int, graph: object) -> str:
+    if is_a(graph, _PYG, "Batch"):
+        raise GraphError(i, "is a Batch of graphs. Pass the batch itself, or its to_data_list().")
+    if is_a(graph, _PYG, "Data"):
+        return "pyg"
+    if is_a(graph, "networkx", "Graph"):
+        return "networkx"
+    if (
+        sparse.issparse(graph)
+        or isinstance(graph, np.ndarray)
+        or is_a(graph, "torch", "Tensor")
+        or is_a(graph, "pandas", "DataFrame")
+    ):
+        return "matrix"
     if isinstance(getattr(graph, "packed", None), Packed):
-        return _read_packed
-    if _is(graph, "torch_geometric.data", "Batch"):
-        raise GraphError(0, "is a Batch of graphs. Pass the batch itself, or its to_data_list().")
-    if _is(graph, "torch_geometric.data", "Data"):
-        return read_data
-    if _is(graph, "networkx", "Graph"):
-        return read_networkx
-    if sparse.issparse(graph) or isinstance(graph, np.ndarray) or _is(graph, "torch", "Tensor"):
-        return read_adjacency
-    if _is(graph, "torch_geometric.data", "HeteroData"):
-        raise GraphError(0, "is a HeteroData. Convert it with to_homogeneous().")
-    if isinstance(graph, str) or _is(graph, "rdkit.Chem", "Mol"):
-        raise GraphError(0, "is a text or a molecule. Use Graphs.from_smiles or SmilesToGraphs.")
-    raise GraphError(0, f"is a {type(graph).__name__}; expected {_EXPECTED}.")
+        return "packed"
+    if is_a(graph, _PYG, "HeteroData"):
+        raise GraphError(i, "is a HeteroData. Convert it with to_homogeneous().")
+    if isinstance(graph, str) or is_a(graph, "rdkit.Chem", "Mol"):
+        raise GraphError(i, "is a text or a molecule. Use Graphs.from_smiles or SmilesToGraphs.")
+    raise GraphError(i, f"is a {type(graph).__name__}; expected {_EXPECTED}.")
 
 
-def _read_packed(graphs: Sequence[Any]) -> Packed:
-    for i, graph in enumerate(graphs):
-        if len(graph) != 1:
-            raise GraphError(i, f"is itself a collection of {len(graph)} graphs.")
-    return Packed.concatenate([graph.packed for graph in graphs])
+def _read_packed(graphs: Sequence[object]) -> Packed:
+    parts: list[Packed] = [vars(graph)["packed"] for graph in graphs]
+    for i, part in enumerate(parts):
+        if len(part) != 1:
+            raise GraphError(i, f"is itself a collection of {len(part)} graphs.")
+    return Packed.concatenate(parts)
 
 
-def _is_matrix(X: Any) -> bool:
-    is_array = isinstance(X, np.ndarray) and X.dtype != object
-    return sparse.issparse(X) or ((is_array or _is(X, "torch", "Tensor")) and X.ndim == 2)
-
-
-def _is(value: Any, module: str, name: str) -> bool:
-    # An instance implies that its library is loaded, so no slow import is needed to check.
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+def _is_matrix(X: object) -> bool:
+    if is_a(X, "pandas", "DataFrame"):
+        return all(dtype.kind in "biuf" for dtype in getattr(X, "dtypes", ()))
+    is_array = (isinstance(X, np.ndarray) and X.dtype != object) or is_a(X, "torch", "Tensor")
+    return sparse.issparse(X) or (is_array and getattr(X, "ndim", 0) == 2)

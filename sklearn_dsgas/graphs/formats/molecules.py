@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_dsgas.extras import extra
-from sklearn_dsgas.graphs.columns import Columns
+from sklearn_dsgas.graphs.cells import to_columns
 from sklearn_dsgas.graphs.packed import Packed
 from sklearn_dsgas.graphs.packing import pack
 
@@ -47,8 +47,8 @@ def read_molecules(molecules: Any) -> Packed:
         n_atoms,
         2 * np.array(n_bonds),
         on_bonds[:, :2].T,
-        node_columns=Columns.from_array(np.asarray(atoms).reshape(sum(n_atoms), -1)),
-        edge_columns=Columns.from_array(on_bonds[:, 2:]),
+        node_columns=to_columns(np.asarray(atoms).reshape(sum(n_atoms), -1)),
+        edge_columns=to_columns(on_bonds[:, 2:], "edge_attr"),
     )
 
 

@@ -1,29 +1,33 @@
 """networkx graphs, all four classes."""
 
-from collections.abc import Sequence
-from itertools import chain
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sklearn_dsgas.graphs.columns import Columns
-from sklearn_dsgas.graphs.errors import GraphError
-from sklearn_dsgas.graphs.formats.names import Selection
-from sklearn_dsgas.graphs.packed import Packed, offsets
-from sklearn_dsgas.graphs.packing import locate, pack
+from sklearn_dsgas.graphs.errors import GraphError, RowError, check_size
+from sklearn_dsgas.graphs.formats.selection import WEIGHTS, Selection, Source, naming_advice
+from sklearn_dsgas.graphs.packed import Packed, local_positions, locate, offsets
+from sklearn_dsgas.graphs.packing import pack
 
-Records = list[dict[Any, Any]]
+if TYPE_CHECKING:
+    import networkx as nx
+
+Record = Mapping[Hashable, object]
 
 
-def read_networkx(graphs: Sequence[Any], selection: Selection | None = None) -> Packed:
+def read_networkx(graphs: "Sequence[nx.Graph]", selection: Selection) -> Packed:
     """Pack networkx graphs; see `Graphs.from_networkx`."""
-    selection = selection or Selection()
+    # The dictionaries behind the views: reading through the views is several times slower.
+    distinct = {id(graph): graph._adj for graph in graphs}
+    sizes = {key: sum(map(len, adjacency.values())) for key, adjacency in distinct.items()}
+    check_size(sum(map(len, graphs)), sum(sizes[id(graph)] for graph in graphs))
     n_nodes, n_edges, degrees = [], [], []
     targets: list[int] = []
-    node_records: Records = []
-    edge_records: Records = []
+    node_records: list[Record] = []
+    edge_records: list[Record] = []
     for graph in graphs:
-        # The dictionaries behind the views: reading through the views is several times slower.
         nodes, adjacency = graph._node, graph._adj
         position = {node: i for i, node in enumerate(nodes)}
         rows, before = [adjacency[node] for node in nodes], len(targets)
@@ -39,68 +43,42 @@ def read_networkx(graphs: Sequence[Any], selection: Selection | None = None) -> 
         node_records += nodes.values()
         n_nodes.append(len(rows))
         n_edges.append(len(targets) - before)
+        _add_defaults(node_records, len(rows), graph.graph.get("node_default"))
+        _add_defaults(edge_records, n_edges[-1], graph.graph.get("edge_default"))
 
-    node_ptr = offsets(n_nodes)
-    sources = (np.arange(node_ptr[-1]) - np.repeat(node_ptr[:-1], n_nodes)).repeat(degrees)
-    edges = np.stack([sources, np.array(targets, np.int64)])
-    on_nodes = _Attributes(graphs, node_records, node_ptr, None)
-    on_edges = _Attributes(graphs, edge_records, offsets(n_edges), edges)
-    node_names, edge_names, weight = selection.among(
-        on_nodes.names, on_edges.names, "from_networkx"
+    node_ptr, edge_ptr = offsets(n_nodes), offsets(n_edges)
+    edges = np.stack([local_positions(node_ptr).repeat(degrees), np.array(targets, np.int64)])
+    ids = np.fromiter(chain.from_iterable(graphs), object, node_ptr[-1])
+
+    def at_node(error: RowError) -> GraphError:
+        return error.at(locate(node_ptr, error.row), f"node {ids[error.row]!r}")
+
+    def at_edge(error: RowError) -> GraphError:
+        graph = locate(edge_ptr, error.row)
+        return error.at(graph, f"edge {tuple(ids[edges[:, error.row] + node_ptr[graph]])!r}")
+
+    def on_node(name: str) -> list[object]:
+        return [record.get(name) for record in node_records]
+
+    def on_edge(name: str) -> list[object]:
+        # Gephi leaves out weights of 1. A name that no edge has is a mistake.
+        is_weight = name in (WEIGHTS if selection.weight == "auto" else [selection.weight])
+        default = 1 if is_weight and name in edge_names else None
+        return [record.get(name, default) for record in edge_records]
+
+    node_names, edge_names = (set().union(*filter(None, r)) for r in (node_records, edge_records))
+    weights, node_columns, edge_columns, weight = selection.read(
+        Source(len(node_records), node_names, on_node, at_node),
+        Source(len(edge_records), edge_names, on_edge, at_edge),
+        naming_advice("from_networkx"),
     )
-    return pack(
-        n_nodes,
-        n_edges,
-        edges,
-        None if weight is None else on_edges.weights(weight),
-        on_nodes.columns(node_names, selection.nodes is not None),
-        on_edges.columns(edge_names, selection.edges is not None),
-    )
+    runs = pairwise(edge_ptr.tolist() if weight else ())
+    weighted = np.array([any(weight in edge_records[i] for i in range(*run)) for run in runs])
+    parts = edges, weights, node_columns, edge_columns
+    return pack(n_nodes, n_edges, *parts, weighted=weighted if weight else None, node_ids=ids)
 
 
-class _Attributes:
-    """The attribute dictionaries of all nodes (`edges` is None) or of all edges."""
-
-    def __init__(
-        self, graphs: Sequence[Any], records: Records, ptr: np.ndarray, edges: np.ndarray | None
-    ) -> None:
-        self.graphs, self.records, self.ptr, self.edges = graphs, records, ptr, edges
-        self.names: set[Any] = set().union(*filter(None, records))
-
-    def columns(self, names: list[str], keep_names: bool) -> Columns:
-        parts = {name: Columns.from_array(self._values(name)) for name in names if self.records}
-        return Columns.from_named(parts, len(self.records), keep_names)
-
-    def weights(self, name: str) -> np.ndarray:
-        values = self._values(name)
-        if values.dtype == object or values.size != len(values):
-            row = next(i for i, v in enumerate(values) if isinstance(v, str) or np.size(v) != 1)
-            raise self._error(row, f"has {name}={self.records[row][name]!r}, not one number,")
-        return values.ravel()
-
-    def _values(self, name: str) -> np.ndarray:
-        values = [record.get(name) for record in self.records]
-        kinds = set(map(type, values))
-        if type(None) in kinds:
-            row = next(i for i, value in enumerate(values) if value is None)
-            raise self._error(row, f"has no attribute {name!r}")
-        if any(issubclass(kind, str) for kind in kinds):
-            for row, value in enumerate(values if len(kinds) > 1 else ()):
-                if isinstance(value, float) and np.isnan(value):
-                    raise self._error(row, f"has NaN in attribute {name!r}")
-            return np.fromiter(values, object, len(values))
-        try:
-            return np.array(values)
-        except ValueError:
-            shapes = [np.asarray(value).shape for value in values]
-            row = next(i for i, shape in enumerate(shapes) if shape != shapes[0])
-            cause = f"has attribute {name!r} of shape {shapes[row]}, not {shapes[0]},"
-            raise self._error(row, cause) from None
-
-    def _error(self, row: int, cause: str) -> GraphError:
-        graph, position = locate(self.ptr, row)
-        ids = list(self.graphs[graph])
-        if self.edges is None:
-            return GraphError(graph, f"{cause} at node {ids[position]!r}.")
-        source, target = self.edges[:, row]
-        return GraphError(graph, f"{cause} at edge ({ids[source]!r}, {ids[target]!r}).")
+def _add_defaults(records: list[Record], count: int, defaults: Record | None) -> None:
+    """Give the last records the defaults that a GraphML or GEXF file declares."""
+    if defaults and count:
+        records[-count:] = [{**defaults, **record} for record in records[-count:]]

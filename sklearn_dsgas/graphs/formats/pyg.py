@@ -1,76 +1,114 @@
-"""PyG's Data, Batch and InMemoryDataset. Only the keys in `_KEYS` are read, so never labels."""
+"""PyG's Data, Batch and InMemoryDataset. Their ``y`` and masks are never read."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from itertools import chain
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from torch import Tensor
 
-from sklearn_dsgas.graphs.columns import Columns
-from sklearn_dsgas.graphs.errors import GraphError
-from sklearn_dsgas.graphs.formats.tensors import to_array
+from sklearn_dsgas.graphs.cells import Cells
+from sklearn_dsgas.graphs.errors import MAX_COLUMNS, GraphError, check_limit, check_size
+from sklearn_dsgas.graphs.formats.pyg_keys import ABSENT, Collated, pack_collated
+from sklearn_dsgas.graphs.formats.selection import WEIGHTS, Selection
+from sklearn_dsgas.graphs.matrices import Matrix, stack, to_array
 from sklearn_dsgas.graphs.packed import Packed
-from sklearn_dsgas.graphs.packing import pack
+from sklearn_dsgas.graphs.packing import group_by_graph
 
-_KEYS = ("x", "edge_index", "edge_weight", "edge_attr")
+if TYPE_CHECKING:
+    from torch_geometric.data import Batch, Data, InMemoryDataset
+
+Store: TypeAlias = "Mapping[str, Tensor]"
 
 
-def read_data(graphs: Sequence[Any]) -> Packed:
+def read_data(graphs: "Sequence[Data]", selection: Selection) -> Packed:
     """Pack Data objects."""
     stores = [graph.to_dict() for graph in graphs]
     edges = [_edges(i, store) for i, store in enumerate(stores)]
-    n_edges = [part.shape[1] for part in edges]
-    n_nodes = [_count_nodes(*graph) for graph in zip(graphs, stores, edges, strict=True)]
-    return _pack(
-        n_nodes,
-        n_edges,
-        np.concatenate(edges, axis=1),
-        _join(stores, "x", n_nodes, "nodes"),
-        _join(stores, "edge_weight", n_edges, "edges"),
-        _join(stores, "edge_attr", n_edges, "edges"),
+    n_edges = np.array([part.shape[1] for part in edges])
+    check_size(0, n_edges.sum())
+    n_nodes = np.array([_count_nodes(*graph) for graph in zip(graphs, stores, edges, strict=True)])
+    check_size(n_nodes.sum(dtype=float), 0)
+
+    @cache
+    def rows(key: str) -> np.ndarray:
+        return np.array([_length(store[key]) if key in store else ABSENT for store in stores])
+
+    def fits(key: str, counts: np.ndarray) -> np.ndarray:
+        return np.where(rows(key) == ABSENT, ABSENT, rows(key) == counts)
+
+    keys, joined = set().union(*stores), np.concatenate(edges, axis=1)
+    return pack_collated(
+        Collated(n_nodes, n_edges, joined, keys, fits, partial(_join, stores)), selection
     )
 
 
-def read_batch(batch: Any) -> Packed:
-    """Pack a Batch."""
-    return read_data(batch.to_data_list())
+def read_batch(batch: "Batch", selection: Selection) -> Packed:
+    """Pack a Batch from its tensors as they stand; a transform may have changed them."""
+    store, n_graphs = batch.to_dict(), batch.num_graphs
+    if "batch" not in store:
+        return read_data(batch.to_data_list(), selection)
+    graph, edges = to_array(store["batch"]), _edges(0, store).astype(np.int64, copy=False)
+    check_size(len(graph), edges.shape[1])
+    outside = ((edges < 0) | (edges >= len(graph))).any(axis=0)
+    if outside.any() or (outside := graph[edges[0]] != graph[edges[1]]).any():
+        ends = tuple(edges[:, outside.argmax()].tolist())
+        raise ValueError(f"The Batch has the edge {ends}, which is not within one of its graphs.")
+    node_order, edge_order, (n_nodes, n_edges, local) = group_by_graph(graph, edges, n_graphs)
+
+    def cells(key: str) -> Cells:  # Collation leaves lists, such as those of text, apart.
+        value = store[key]
+        if isinstance(value, list) and all(isinstance(v, list | np.ndarray) for v in value):
+            return [*chain.from_iterable(value)] if len(value) == n_graphs else value
+        return value
+
+    def fits(key: str, counts: np.ndarray) -> np.ndarray:
+        return np.full(len(counts), _length(cells(key)) == counts.sum())
+
+    def get(key: str, counts: np.ndarray) -> Cells:
+        return _as_rows(cells(key))[node_order if counts is n_nodes else edge_order]
+
+    return pack_collated(Collated(n_nodes, n_edges, local, store.keys(), fits, get), selection)
 
 
-def read_dataset(dataset: Any) -> Packed | None:
+def read_dataset(dataset: "InMemoryDataset", selection: Selection) -> Packed | None:
     """Pack an InMemoryDataset from its storage; None where items must be built one by one."""
     from torch_geometric.data import Data, InMemoryDataset
 
     data, slices = dataset._data, dataset.slices
-    stored = type(dataset).get is InMemoryDataset.get and dataset.transform is None
-    if not (stored and isinstance(data, Data) and slices and "edge_index" in slices and dataset):
+    methods = ("get", "len", "__getitem__", "__iter__", "__len__")
+    is_stock = all(getattr(type(dataset), m) is getattr(InMemoryDataset, m) for m in methods)
+    if not (
+        is_stock and dataset.transform is None and isinstance(data, Data) and slices and dataset
+    ):
         return None
     n_nodes = getattr(data, "_num_nodes", None) or ("x" in slices and slices["x"].diff().tolist())
-    if not n_nodes:
+    if (
+        not n_nodes
+        or "edge_index" not in slices
+        or not all(isinstance(data[k], Tensor) for k in slices)
+    ):
         return None
-    x, edges, weight, attr = (to_array(data[key]) if key in slices else None for key in _KEYS)
-    index = np.asarray(dataset.indices())
+    n_edges, edges = slices["edge_index"].diff().numpy(), to_array(data["edge_index"])
+    if n_edges.sum() != edges.shape[1]:
+        return None
+
+    def fits(key: str, counts: np.ndarray) -> np.ndarray:
+        return slices[key].diff().numpy() == counts
+
+    whole = Collated(
+        np.array(n_nodes), n_edges, edges, slices, fits, lambda k, _: _as_rows(data[k])
+    )
     try:
-        return _pack(n_nodes, slices["edge_index"].diff().numpy(), edges, x, weight, attr).take(
-            index
-        )
+        return pack_collated(whole, selection).take(np.asarray(dataset.indices()))
     except GraphError:
         return None  # The faulty graph may be outside this subset, or at another position in it.
 
 
-def _pack(n_nodes: Any, n_edges: Any, edges: Any, x: Any, weight: Any, attr: Any) -> Packed:
-    if weight is not None and weight.size != edges.shape[1]:
-        raise GraphError(0, "has several columns of edge_weight. Pass them as edge_attr.")
-    return pack(
-        n_nodes,
-        n_edges,
-        edges,
-        None if weight is None else weight.ravel(),
-        None if x is None else Columns.from_array(x),
-        None if attr is None else Columns.from_array(attr),
-    )
-
-
-def _edges(i: int, store: dict[str, Any]) -> np.ndarray:
+def _edges(i: int, store: Store) -> np.ndarray:
     if "edge_index" not in store and ("adj_t" in store or "adj" in store):
         raise GraphError(i, "has a sparse adjacency and no edge_index. Leave out ToSparseTensor.")
     edges = to_array(store.get("edge_index", ()))
@@ -81,38 +119,41 @@ def _edges(i: int, store: dict[str, Any]) -> np.ndarray:
     return edges
 
 
-def _count_nodes(graph: Any, store: dict[str, Any], edges: np.ndarray) -> int:
+def _count_nodes(graph: "Data", store: Store, edges: np.ndarray) -> int:
     if "num_nodes" in store:
-        return store["num_nodes"]
+        return graph.num_nodes
     if "x" in store:
-        return np.shape(store["x"])[0]
-    if store.keys() <= {*_KEYS, "y"}:  # As PyG counts, without its warning for each graph.
-        return int(edges.max(initial=-1)) + 1
+        return _length(store["x"])
+    if store.keys() <= {"edge_index", "edge_attr", "edge_weight", "edge_type", "y"}:
+        return int(edges.max(initial=-1)) + 1  # As PyG counts, without its warning for each graph.
     return graph.num_nodes or 0
 
 
-def _join(stores: list[dict[str, Any]], key: str, counts: list[int], what: str) -> Any:
-    """Concatenate one attribute over the graphs that have rows for it."""
-    if not any(key in store for store in stores):
-        return None
-    parts: dict[int, Any] = {}
-    for i in np.flatnonzero(counts).tolist():
-        if key not in stores[i]:
-            raise GraphError(i, f"has no {key}, but other graphs do. Give it to all or to none.")
-        part = to_array(stores[i][key])
-        if part.shape[:1] != (counts[i],):
-            raise GraphError(i, f"has {counts[i]} {what}, but {key} of shape {part.shape}.")
-        parts[i] = part if part.ndim == 2 else part.reshape(counts[i], -1)
-        first = next(iter(parts))
-        if parts[i].shape[1] != parts[first].shape[1]:
-            raise GraphError(
-                i,
-                f"has {parts[i].shape[1]} columns of {key}, "
-                f"but the graphs before it have {parts[first].shape[1]}.",
-            )
-    arrays = list(parts.values())
-    if len(arrays) == 1:  # One large graph's features are not copied.
-        return arrays[0]
-    if any(map(sparse.issparse, arrays)):
-        return sparse.vstack([sparse.csr_array(array) for array in arrays])
-    return np.concatenate(arrays) if arrays else None
+def _length(value: object) -> int:
+    """Return the number of rows; a single value, which describes the whole graph, has none."""
+    shape = getattr(value, "shape", None)
+    return shape[0] if shape else len(value) if isinstance(value, list | tuple) else 0
+
+
+def _as_rows(value: "Cells | Tensor") -> Matrix:
+    if isinstance(value, list | tuple):
+        return np.array(value, object)
+    array = to_array(value)
+    if not isinstance(array, np.ndarray):
+        check_limit(array.shape[1], MAX_COLUMNS, "attribute columns")
+        return sparse.csr_array(array)
+    return array if array.ndim == 2 else array.reshape(len(array), math.prod(array.shape[1:]))
+
+
+def _join(stores: Sequence[Store], key: str, counts: np.ndarray) -> Cells:
+    """Concatenate one attribute over the graphs; those that lack it get NaN, or weights of 1."""
+    filled = np.flatnonzero(counts).tolist()
+    parts = {i: _as_rows(stores[i][key]) for i in filled if key in stores[i]}
+    parts = {i: part if part.ndim == 2 else part[:, None] for i, part in parts.items()}
+    width = next((part.shape[1] for part in parts.values()), 1)
+    for i, part in parts.items():
+        if part.shape[1] != width:
+            cause = f"has {part.shape[1]} columns of {key}, but the graphs before it have {width}."
+            raise GraphError(i, cause)
+    gap = 1.0 if key in WEIGHTS else np.nan
+    return stack([parts[i] if i in parts else np.full((counts[i], width), gap) for i in filled], 0)

@@ -1,15 +1,17 @@
 """pandas tables of edges and nodes."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sklearn_dsgas.graphs.columns import Columns
-from sklearn_dsgas.graphs.errors import GraphError
-from sklearn_dsgas.graphs.formats.names import Selection
-from sklearn_dsgas.graphs.packed import Packed, offsets
-from sklearn_dsgas.graphs.packing import pack
+from sklearn_dsgas.graphs.errors import RowError, check_size, located
+from sklearn_dsgas.graphs.formats.ids import number_ids
+from sklearn_dsgas.graphs.formats.selection import Selection, Source, naming_advice
+from sklearn_dsgas.graphs.formats.undirected import both_directions
+from sklearn_dsgas.graphs.packed import Packed
+from sklearn_dsgas.graphs.packing import group_by_graph, pack
 
 
 class Keys(NamedTuple):
@@ -30,60 +32,49 @@ def read_tables(
 ) -> tuple[Packed, np.ndarray, np.ndarray]:
     """Return the packed graphs, their ids, and the nodes' ids; see `Graphs.from_tables`."""
     on_edges = _Table(edges, "edge")
-    edge_graph = on_edges.graphs(keys.graph)
-    ends = [on_edges.column(keys.source), on_edges.column(keys.target)]
+    on_nodes = _Table(
+        pd.DataFrame(columns=[keys.graph, keys.node]) if nodes is None else nodes, "node"
+    )
+    check_size(len(on_nodes.frame), len(edges))
+    (node_graph, edge_graph), graph_ids = number_ids(
+        [t.ids(keys.graph) for t in (on_nodes, on_edges)]
+    )
+    columns = on_nodes.ids(keys.node), on_edges.ids(keys.source), on_edges.ids(keys.target)
+    (own, *ends), node_ids = number_ids(columns)
+    known, wanted = node_graph << 32 | own, edge_graph << 32 | np.stack(ends)
     if nodes is None:
-        nodes = pd.DataFrame({keys.graph: pd.concat([edge_graph] * 2).array})
-        nodes[keys.node] = pd.concat(ends).array
-        nodes = nodes.drop_duplicates().sort_values(keys.node)
-    on_nodes = _Table(nodes, "node")
-    node_graph, node_ids = on_nodes.graphs(keys.graph), on_nodes.column(keys.node)
-    if not len(nodes):
+        known = np.unique(wanted)
+        on_nodes = _Table(pd.DataFrame(index=range(len(known))), "node")
+    if not len(known):
         raise ValueError("The tables hold no nodes.")
-    known = pd.MultiIndex.from_arrays([node_graph, node_ids])
-    if not known.is_unique:
-        raise on_nodes.error(known.duplicated(), keys.node, "which an earlier row has too")
-    pairs = np.stack([known.get_indexer(pd.MultiIndex.from_arrays([edge_graph, e])) for e in ends])
+    if (repeated := (index := pd.Index(known)).duplicated()).any():
+        raise on_nodes.error(repeated, keys.node, "which an earlier row has too")
+    pairs = index.get_indexer(wanted.ravel()).reshape(2, -1)
     for found, column in zip(pairs, (keys.source, keys.target), strict=True):
         if (found < 0).any():
             where = " for that graph" if keys.graph else ""
             raise on_edges.error(found < 0, column, f"which the node table does not list{where}")
 
-    node_names, edge_names, weight = selection.among(
-        set(nodes.columns) - {keys.graph, keys.node},
-        set(edges.columns) - {keys.graph, keys.source, keys.target},
-        "from_tables",
+    weights, node_columns, edge_columns, _ = selection.read(
+        on_nodes.source({keys.graph, keys.node}),
+        on_edges.source({keys.graph, keys.source, keys.target}),
+        naming_advice("from_tables"),
     )
-    weights = None if weight is None else on_edges.numbers(weight)
-    rows = np.arange(len(edges))
+    rows, weighted = np.arange(len(edges)), np.full(len(graph_ids), weights is not None)
     if not directed:
-        lone = _unmirrored(pairs, weights)
-        rows, pairs = np.r_[rows, lone], np.c_[pairs, pairs[::-1, lone]]
-
-    graph, graph_ids = pd.factorize(node_graph, sort=True)
-    node_order, edge_order = (np.argsort(g, kind="stable") for g in (graph, graph[pairs[0]]))
-    n_nodes, rows = np.bincount(graph), rows[edge_order]
-    local = np.argsort(node_order) - offsets(n_nodes)[graph]
-    try:
-        packed = pack(
-            n_nodes,
-            np.bincount(graph[pairs[0]], minlength=len(n_nodes)),
-            local[pairs[:, edge_order]],
-            None if weights is None else weights[rows],
-            on_nodes.columns(node_names, selection.nodes is not None).take(node_order),
-            on_edges.columns(edge_names, selection.edges is not None).take(rows),
-        )
-    except GraphError as error:
-        named = f"(id {graph_ids.tolist()[error.index]!r}) " if keys.graph else ""
-        raise GraphError(error.index, named + error.cause) from None
-    return packed, np.asarray(graph_ids), node_ids.to_numpy()[node_order]
-
-
-def _unmirrored(pairs: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """Return the rows whose reverse, with the same weight, is not in the table already."""
-    same = [] if weights is None else [weights]
-    listed = pd.MultiIndex.from_arrays([*pairs, *same])
-    return np.flatnonzero(~pd.MultiIndex.from_arrays([*pairs[::-1], *same]).isin(listed))
+        with located(on_edges.at_row):
+            rows, pairs, weights = both_directions(pairs, weights, edge_columns)
+    node_order, edge_order, structure = group_by_graph(known >> 32, pairs, len(graph_ids))
+    node_ids = node_ids[known[node_order] & 0xFFFFFFFF]
+    packed = pack(
+        *structure,
+        None if weights is None else weights[edge_order],
+        node_columns.take(node_order),
+        edge_columns.take(rows[edge_order]),
+        weighted=weighted,
+        node_ids=node_ids,
+    )
+    return packed, graph_ids, node_ids
 
 
 class _Table:
@@ -98,39 +89,28 @@ class _Table:
                 f"The {self.kind} table needs one column {name!r}, but has "
                 f"{list(self.frame.columns)}. Name the columns to use in the call."
             )
-        if (missing := self.frame[name].isna()).any():
+        return self.frame[name]
+
+    def ids(self, name: str | None) -> pd.Series:
+        if name is None:
+            return pd.Series(np.zeros(len(self.frame), int))
+        if (missing := self.column(name).isna()).any():
             raise self.error(missing, name, "a missing value")
         return self.frame[name]
 
-    def graphs(self, name: str | None) -> pd.Series:
-        return pd.Series(np.zeros(len(self.frame), int)) if name is None else self.column(name)
+    def source(self, keys: Collection[str | None]) -> Source:
+        names = set(self.frame.columns) - {*keys}
+        categorical = [name for name, dtype in self.frame.dtypes.items() if dtype == "category"]
+        return Source(len(self.frame), names, self._cells, self.at_row, categorical)
 
-    def numbers(self, name: str) -> np.ndarray:
-        numbers = pd.to_numeric(self.column(name), errors="coerce")
-        if numbers.isna().any():
-            raise self.error(numbers.isna(), name, "not a number")
-        return numbers.to_numpy(float)
-
-    def columns(self, names: list[str], keep_names: bool) -> Columns:
-        parts = {name: Columns.from_array(self._values(name)) for name in names if len(self.frame)}
-        return Columns.from_named(parts, len(self.frame), keep_names)
+    def at_row(self, error: RowError) -> ValueError:
+        sentence = f"Row {error.row} of the {self.kind} table {error.cause.rstrip(',')}."
+        return ValueError(f"{sentence} {error.advice}".rstrip())
 
     def error(self, bad: np.ndarray | pd.Series, name: str, cause: str) -> ValueError:
         row = int(np.argmax(bad))
         [value] = self.frame[name].iloc[row : row + 1].tolist()
-        return ValueError(f"Row {row} of the {self.kind} table has {name}={value!r}, {cause}.")
+        return self.at_row(RowError(row, f"has {name}={value!r}, {cause}"))
 
-    def _values(self, name: str) -> np.ndarray:
-        column = self.column(name).infer_objects()
-        if not np.ndim(column.iloc[0]):
-            if column.to_numpy().dtype == object and column.dtype != "category":
-                # One "?" makes pandas read numbers as text, which would turn them into categories.
-                is_text = pd.to_numeric(column.astype(object), errors="coerce").isna()
-                if 0 < is_text.mean() < 0.5:
-                    cause = "but other rows hold numbers. Correct it, or make the column a category"
-                    raise self.error(is_text, name, cause)
-            return column.to_numpy()
-        lengths = column.map(np.size)
-        if (odd := lengths != lengths.iloc[0]).any():
-            raise self.error(odd, name, f"but the first row has {lengths.iloc[0]} values")
-        return np.array(column.tolist())
+    def _cells(self, name: str) -> np.ndarray:
+        return self.column(name).to_numpy()

@@ -1,8 +1,5 @@
-"""Models as one file of JSON and arrays, which never runs code when it is opened."""
+"""Estimators to a header and arrays, and back."""
 
-import json
-import zipfile
-import zlib
 from contextlib import suppress
 from dataclasses import fields
 from os import PathLike
@@ -17,26 +14,35 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_dsgas.estimators import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer
 from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.features import Encoder, NodeEncoder
+from sklearn_dsgas.features.matching import AttributeChoice
 from sklearn_dsgas.features.scaling import ColumnScaler
-from sklearn_dsgas.files import replacing
-from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES
+from sklearn_dsgas.features.structure import Structure
+from sklearn_dsgas.features.weights import WeightScaler
 from sklearn_dsgas.nn import Seeded, SuperNetwork
 from sklearn_dsgas.parameters import Settings
+from sklearn_dsgas.persistence.archive import Arrays, Json, damaged, read, write
+from sklearn_dsgas.persistence.migration import migrate
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, NODE_PRETEXTS
 from sklearn_dsgas.search import SEARCHES
 from sklearn_dsgas.spaces import SPACES, Architecture
-
-FORMAT, VERSION = "sklearn_dsgas", 1
 
 _TRANSFORMERS = {kind.__name__: kind for kind in (DSGASTransformer, DSGASNodeTransformer)}
 _NAMED = (GRAPH_PRETEXTS, NODE_PRETEXTS, SEARCHES, SPACES)
 _SETTINGS = (type(value) for named in _NAMED for value in named.values())
 _VALUES: dict[str, Any] = {
-    kind.__name__: kind for kind in (Architecture, ColumnScaler, Encoder, NodeEncoder, *_SETTINGS)
+    kind.__name__: kind
+    for kind in (
+        Architecture,
+        AttributeChoice,
+        Structure,
+        WeightScaler,
+        ColumnScaler,
+        Encoder,
+        NodeEncoder,
+        *_SETTINGS,
+    )
 }
 _CLASSIFIER_STATE = ("classes_", "coef_", "intercept_", "multilabel_", "history_")
-
-Arrays = dict[str, np.ndarray]
 
 
 def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) -> None:
@@ -62,8 +68,6 @@ def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) ->
     transformer: Any = getattr(model, "transformer_", model)
     arrays = {f"weights/{name}": w.numpy() for name, w in transformer.model_.state_dict().items()}
     header = {
-        "format": FORMAT,
-        "version": VERSION,
         "estimator": type(transformer).__name__,
         "parameters": _parameters(transformer, arrays),
         "network": _to_json(_blueprint(transformer), arrays),
@@ -77,9 +81,7 @@ def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) ->
             "parameters": _parameters(model, arrays),
             "state": {name: _to_json(getattr(model, name), arrays) for name in _CLASSIFIER_STATE},
         }
-    arrays["header"] = np.frombuffer(json.dumps(header, default=float).encode(), np.uint8)
-    with replacing(Path(path)) as partial, partial.open("wb") as file:
-        np.savez(file, **arrays)
+    write(Path(path), header, arrays)
 
 
 def load(path: str | PathLike[str], **parameters: Any) -> Any:
@@ -96,13 +98,15 @@ def load(path: str | PathLike[str], **parameters: Any) -> Any:
     -------
     DSGASTransformer, DSGASNodeTransformer or DSGASClassifier
     """
-    header, arrays = _read(Path(path))
-    if header["version"] > VERSION:
-        raise ValueError(
-            f"{path} has format version {header['version']}, and this release reads up to "
-            f"{VERSION}. Upgrade sklearn-dsgas."
-        )
+    header, arrays = read(Path(path))
+    try:
+        migrate(header, arrays)
+        return _restore(path, header, arrays, parameters)
+    except (KeyError, RuntimeError) as error:  # A damaged directory hides some of the arrays.
+        raise damaged(Path(path)) from error
 
+
+def _restore(path: str | PathLike[str], header: Json, arrays: Arrays, parameters: Json) -> Any:
     def values(stored: dict[str, Any]) -> dict[str, Any]:
         return {name: _from_json(value, arrays) for name, value in stored.items()}
 
@@ -158,21 +162,6 @@ def _parameters(model: Any, arrays: Arrays) -> dict[str, Any]:
         with suppress(TypeError):
             parameters[name] = _to_json(value, arrays)
     return parameters
-
-
-def _read(path: Path) -> tuple[dict[str, Any], Arrays]:
-    refusal = f"{path} is not a model written by sklearn_dsgas.save, or it is damaged."
-    with path.open("rb") as file:
-        try:
-            archive: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            size = sum(member.file_size for member in archive.zip.infolist())
-            arrays = dict(archive) if size <= MAX_ARCHIVE_BYTES else {}
-            header = json.loads(arrays["header"].tobytes())
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise ValueError(refusal) from error
-    if not isinstance(header, dict) or header.get("format") != FORMAT:
-        raise ValueError(refusal)
-    return header, arrays
 
 
 def _to_json(value: Any, arrays: Arrays) -> Any:
