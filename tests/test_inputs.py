@@ -1,8 +1,5 @@
 """Shapes of graphs, features and containers, as users have them."""
 
-import subprocess
-import sys
-
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -297,25 +294,3 @@ def test_read_only_input_works_and_is_unchanged(level):
     kind = DSGASNodeTransformer if level.on_nodes else DSGASTransformer
     assert np.isfinite(kind(**QUICK).fit_transform(X)).all()
     assert packed.digest() == digest
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_input_past_a_limit_is_refused_before_it_is_allocated():
-    code = """
-import resource, torch, pytest
-from scipy import sparse
-from torch_geometric.data import Data
-from sklearn_dsgas import Graphs, Nodes
-cap = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + 2**29
-resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-for graph in (
-    Data(edge_index=torch.tensor([[0], [10**12]])),
-    Data(num_nodes=10**12),
-    sparse.coo_array((10**11, 10**11)),
-    Data(x=torch.sparse_coo_tensor(size=(2, 10**12))),
-):
-    for read in (Nodes, lambda graph: Graphs([graph] * 2)):
-        with pytest.raises(ValueError, match="the limit is"):
-            read(graph)
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)

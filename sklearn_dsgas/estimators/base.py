@@ -232,8 +232,8 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
     @abstractmethod
     def _prepare(
         self, graphs: Packed, rng: np.random.Generator, device: torch.device
-    ) -> tuple[Any, Any]:
-        """Return the fitted encoder, and the store of samples to train on."""
+    ) -> tuple[Any, Any, Any]:
+        """Return the fitted encoder, the samples to train on, and those samples whole."""
 
     @abstractmethod
     def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:
@@ -288,7 +288,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         unseeded_resume = folder is not None and self.random_state is None
         seed = int(str(key)[:7], 16) if unseeded_resume else draw_seed(self.random_state)
 
-        encoder, store = self._prepare(graphs, np.random.default_rng(seed), device)
+        encoder, store, whole = self._prepare(graphs, np.random.default_rng(seed), device)
         trials: dict[str, list[Any]] = {}
         if isinstance(searcher, Trials):
             scorer = searcher.scoring and partial(_score, searcher.scoring, self, encoder, graphs)
@@ -309,7 +309,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
             static=self.cuda_graphs,
             verbose=self.verbose,
         )
-        model.finish(store, np.arange(len(store)))
+        model.finish(whole, np.arange(len(whole)))
         return {"encoder_": encoder, "model_": model.cpu(), "history_": history, "trials_": trials}
 
 

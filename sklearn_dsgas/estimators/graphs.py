@@ -10,6 +10,7 @@ from sklearn.utils.parallel import delayed
 
 from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.features import Encoder
+from sklearn_dsgas.features.cropping import cropped
 from sklearn_dsgas.features.notes import Notes
 from sklearn_dsgas.graphs import GraphError, Graphs, Packed, cut, read, read_chunks, starting_at
 from sklearn_dsgas.models.model import GraphModel, Model
@@ -132,13 +133,15 @@ class DSGASTransformer(BaseTransformer):
 
     def _prepare(
         self, graphs: Packed, rng: np.random.Generator, device: torch.device
-    ) -> tuple[Encoder, GraphStore]:
+    ) -> tuple[Encoder, GraphStore, GraphStore]:
         encoder = Encoder.fit(graphs, structural=self.features == "enriched")
         if self.max_epochs in ("auto", 0):
             order = rng.permutation(len(graphs))[:AUTO_GRAPHS]
             enough = max(cut(graphs.sizes[order], AUTO_SIZE)[0].stop, self.batch_size)
             graphs = graphs.take(np.sort(order[:enough]))
-        return encoder, GraphStore(encoder.transform(graphs), device)
+        encoded = encoder.transform(graphs)
+        whole, parts = GraphStore(encoded, device), cropped(encoded, rng)
+        return encoder, whole if parts is encoded else GraphStore(parts, device), whole
 
     def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:
         model, device = self._model_on_device()

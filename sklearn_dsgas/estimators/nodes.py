@@ -99,7 +99,7 @@ class DSGASNodeTransformer(BaseTransformer):
 
     def _prepare(
         self, graphs: Packed, rng: np.random.Generator, device: torch.device
-    ) -> tuple[Encoder | NodeEncoder, NodeStore]:
+    ) -> tuple[Encoder | NodeEncoder, NodeStore, NodeStore]:
         enriched = self.features == "enriched"
         encoder = (
             NodeEncoder.fit(graphs, rng)
@@ -108,7 +108,8 @@ class DSGASNodeTransformer(BaseTransformer):
         )
         roots = rng.permutation(graphs.node_ptr[-1])
         roots = roots[:AUTO_ROOTS] if self.max_epochs == "auto" else roots
-        return encoder, NodeStore(encoder.transform(graphs), device, roots)
+        store = NodeStore(encoder.transform(graphs), device, roots)
+        return encoder, store, store
 
     def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:
         (model, device), nodes = self._model_on_device(), as_nodes(X)

@@ -6,6 +6,11 @@ import torch
 from torch import Tensor, nn
 
 
+def unit_if_constant(variance: Tensor, mean_square: Tensor | float = 0.0) -> Tensor:
+    """Return variances to divide by: 1 where there is only rounding, which must not be blown up."""
+    return torch.where(variance > 1e-8 * (mean_square + 1), variance, 1)
+
+
 class FactorNorm(nn.Module):
     """Batch normalisation that keeps each factor's statistics apart.
 
@@ -47,7 +52,7 @@ class FactorNorm(nn.Module):
         share = (present / present.sum())[:, None]
         out, mean, variance = _Normalise.apply(x, share, self.gain, self.shift, self.eps)
         self.mean.copy_(mean)
-        self.variance.copy_(variance)
+        self.variance.copy_(unit_if_constant(variance, mean.square()))
         return out
 
 

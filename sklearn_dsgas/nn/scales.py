@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor, nn
 
+from sklearn_dsgas.nn.norm import unit_if_constant
+
 
 class Scales(nn.Module):
     r"""One scale :math:`s_i` for each candidate, measured once before training.
@@ -28,9 +30,8 @@ class Scales(nn.Module):
     def measure(self, outputs: Iterable[Tensor]) -> None:
         """While measuring, scale each output, of shape (k, n, d), to unit spread over `n`."""
         for i, out in enumerate(outputs if self.measuring else ()):
-            spread = (out - out.mean(1, keepdim=True)).square().mean()
-            # Equal rows leave only rounding errors to measure, which must not be blown up.
-            self.values[i] = (spread + 1e-3 * out.square().mean() + 1e-12).rsqrt()
+            spread, size = (out - out.mean(1, keepdim=True)).square().mean(), out.square().mean()
+            self.values[i] = (unit_if_constant(spread, size) + 1e-3 * size).rsqrt()
 
     def forward(self, outputs: Sequence[Tensor], alpha: Tensor) -> Tensor:
         """Mix outputs of shape (k, n, d) with `alpha`, of shape (k, n_candidates)."""

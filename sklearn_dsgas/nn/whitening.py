@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from sklearn_dsgas.nn.norm import unit_if_constant
+
 
 class Whitening(nn.Module):
     """Evens out the directions within each factor, and the rows' lengths, part of the way.
@@ -22,12 +24,16 @@ class Whitening(nn.Module):
     """Directions with less variance than this are not blown up."""
     ROW_POWER = 0.6
     """0 leaves the rows' lengths as they are, and 1 makes them equal."""
+    MAX_SIZE = 8.0
+    """A row's root mean square, which is about 1 in `fit`, levels off here."""
 
+    max_size: Tensor
     mean: Tensor
     matrix: Tensor
 
     def __init__(self, k: int, width: int) -> None:
         super().__init__()
+        self.register_buffer("max_size", torch.tensor(self.MAX_SIZE))
         self.register_buffer("mean", torch.zeros(k, 1, width))
         self.register_buffer("matrix", torch.eye(width).repeat(k, 1, 1))
 
@@ -35,11 +41,11 @@ class Whitening(nn.Module):
         """Learn from embeddings of shape (k, n, width)."""
         self.mean.copy_(z.mean(1, keepdim=True))
         centred = (z - self.mean).double()
-        scale = (centred.square().mean(1, keepdim=True) + 1e-2).rsqrt()
+        scale = (unit_if_constant(centred.square().mean(1, keepdim=True)) + 1e-2).rsqrt()
         centred *= scale
         variances, axes = torch.linalg.eigh(centred.mT @ centred / z.shape[1])
         gains = (variances.clamp(min=0) + self.FLOOR) ** (-self.POWER / 2)
-        gains /= ((variances * gains**2).mean(1, keepdim=True) + 1e-2).sqrt()
+        gains /= (unit_if_constant((variances * gains**2).mean(1, keepdim=True)) + 1e-2).sqrt()
         self.matrix.copy_(scale.mT * (axes * gains[:, None]) @ axes.mT)
 
     def forward(self, z: Tensor) -> Tensor:
@@ -47,4 +53,5 @@ class Whitening(nn.Module):
         rows = ((z - self.mean) @ self.matrix).transpose(0, 1).flatten(1)
         size = torch.linalg.vector_norm(rows, dim=1, keepdim=True, dtype=torch.float64)
         size = size / rows.shape[1] ** 0.5
-        return rows * ((size + 0.1) ** -self.ROW_POWER).to(rows.dtype)
+        gain = (size + 0.1) ** -self.ROW_POWER
+        return rows * (gain * (1 + (size * gain / self.max_size) ** 4) ** -0.25).to(rows.dtype)

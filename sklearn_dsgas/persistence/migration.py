@@ -17,6 +17,8 @@ def migrate(header: Json, arrays: Arrays) -> None:
         encoder["encoder"] = _encoder(encoder["encoder"]["Encoder"], arrays)
     else:
         header["encoder"] = _encoder(encoder, arrays)
+    if "weights/whitening.mean" in arrays:
+        arrays["weights/whitening.max_size"] = np.array(np.inf, np.float32)
     if classifier := header.get("classifier"):
         marker = classifier["parameters"].get("unlabelled", -1)
         classifier["state"] |= {"unlabelled_": marker, "negative_": 0}
