@@ -27,7 +27,7 @@ try:
         graphs, y = read(source, return_X_y=True)
 except (OSError, ValueError) as error:
     parser.exit(1, f"{error}\n")
-if y is None:
+if y is None or y.dtype.kind == "f":
     parser.exit(1, f"{source} has no classes to predict.\n")
 print(graphs)
 

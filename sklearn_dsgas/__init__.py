@@ -6,6 +6,7 @@ from sklearn_dsgas.estimators import (
     DSGASTransformer,
     LabelledKFold,
     SmilesToGraphs,
+    labelled_scorer,
     paper_settings,
 )
 from sklearn_dsgas.graphs import Graphs, Nodes
@@ -37,6 +38,7 @@ __all__ = [
     "SmilesToGraphs",
     "Trials",
     "__version__",
+    "labelled_scorer",
     "load",
     "paper_settings",
     "save",

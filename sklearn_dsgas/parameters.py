@@ -18,6 +18,7 @@ __all__ = [
     "HasMethods",
     "Interval",
     "Options",
+    "RandomState",
     "Settings",
     "StrOptions",
     "check_names",
@@ -26,6 +27,7 @@ __all__ = [
     "resolve",
 ]
 
+RandomState = int | np.random.RandomState | None
 T = TypeVar("T", bound="Settings")
 
 
@@ -46,7 +48,7 @@ def resolve(value: str | T, named: Mapping[str, T]) -> T:
     return settings
 
 
-def draw_seed(random_state: Any) -> int:
+def draw_seed(random_state: RandomState) -> int:
     """Return a seed; None takes fresh entropy, and so leaves numpy's global state untouched."""
     rng = np.random.RandomState() if random_state is None else check_random_state(random_state)
     return int(rng.randint(2**31 - 1))

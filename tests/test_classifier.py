@@ -38,7 +38,7 @@ def pretrained():
 
 @pytest.fixture
 def model(pretrained):
-    return DSGASClassifier(pretrained, max_epochs=3, random_state=0)
+    return DSGASClassifier(pretrained, unlabelled=-1, max_epochs=3, random_state=0)
 
 
 def hide(y, marker=-1):
@@ -72,7 +72,7 @@ def test_classes(model, y, tmp_path):
         (pd.Series(hide(np.array(["a", "b"])[BINARY], None), dtype="string"), -1),
         (hide(np.array(["a", "b"])[BINARY], "?"), "?"),
         (hide(np.array(["None", "nan"])[BINARY], np.nan), -1),
-        (np.array(hide(np.array(["a", "b"])[BINARY])), -1),
+        (np.array(hide(np.array(["a", "b"])[BINARY])), "auto"),
         (hide(BINARY), -1.0),
         (hide(2 * BINARY - 1, 0), 0),
         (hide(2 * BINARY - 1, None), None),
@@ -173,7 +173,10 @@ def test_bad_targets_are_explained(model, y, message):
 
 
 def test_cross_validation_tests_on_labelled_rows_only(model, pretrained):
-    y, frozen = np.array(hide(BINARY)), model.set_params(transformer=FrozenEstimator(pretrained))
+    y, frozen = (
+        np.array(hide(BINARY, np.nan)),
+        model.set_params(transformer=FrozenEstimator(pretrained)),
+    )
     for train, test in LabelledKFold(3, shuffle=True, random_state=0).split(GRAPHS, y):
         assert not HIDDEN[test].any()
         assert sorted([*train, *test]) == list(range(120))
@@ -183,7 +186,7 @@ def test_cross_validation_tests_on_labelled_rows_only(model, pretrained):
 def test_nodes_get_their_own_transformer():
     graph, y = communities()
     model = DSGASClassifier(max_epochs=2, random_state=0)
-    model.fit(Nodes(graph), np.where(np.arange(90) % 3, -1, y))
+    model.fit(Nodes(graph), np.where(np.arange(90) % 3, None, y))
     assert isinstance(model.transformer_, DSGASNodeTransformer)
     assert model.n_iter_ == 2
     assert model.score(Nodes(graph)[1::3], y[1::3]) > 0.85

@@ -86,7 +86,7 @@ def measure(row, name, rate, seed):
         pretrain = row == "DSGASClassifier"
         transformer = pretrained(name, seed) if pretrain else None
         model = DSGASClassifier(transformer, pretrain=pretrain, random_state=seed)
-        model.fit(X, np.where(np.isin(np.arange(len(y)), known), y, -1), validation=valid)
+        model.fit(X, np.where(np.isin(np.arange(len(y)), known), y, np.nan), validation=valid)
         proba = model.predict_proba(X[test])
     if name == "molhiv":
         return roc_auc_score(y[test], proba[:, 1])

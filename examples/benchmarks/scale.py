@@ -49,7 +49,7 @@ def one_graph(n_nodes):
 def public(name):
     if name == "molhiv":
         table = pd.read_csv(get_data_home() / "molecules" / "HIV.csv.gz")
-        y = table.HIV_active.where(table.index % 10 == 0, -1)
+        y = table.HIV_active.where(table.index % 10 == 0)
         return lambda: DSGASClassifier(random_state=0).fit(Graphs.from_smiles(table.smiles), y)
     kind, fetch = DSGASTransformer, fetch_graphs
     kind, fetch = (DSGASNodeTransformer, fetch_nodes) if name == "Physics" else (kind, fetch)

@@ -2,7 +2,7 @@
 Few labels
 ==========
 
-One pretraining serves several sets of labels. A missing label is -1.
+One pretraining serves several sets of labels. A missing label is NaN.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ pretrained = DSGASTransformer(max_epochs=3, random_state=0).fit(train)
 
 counts, accuracies = [30, 100, 300], []
 for count in counts:
-    few = np.where(np.arange(600) < count, y_train, -1)
+    few = np.where(np.arange(600) < count, y_train, np.nan)
     model = DSGASClassifier(pretrained, max_epochs=3, random_state=0).fit(train, few)
     accuracies.append(model.score(test, y_test))
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import torch
 from scipy.special import expit, softmax
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
@@ -20,8 +20,37 @@ from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
 from sklearn_dsgas.graphs import are_nodes
 from sklearn_dsgas.models.finetuning import DEFAULT_C, FineTuning, choose_head
 from sklearn_dsgas.models.head import Head
-from sklearn_dsgas.models.targets import Targets, as_labels, is_known, is_labelled, known_values
+from sklearn_dsgas.models.labels import (
+    Marker,
+    ambiguous_marker,
+    as_labels,
+    is_known,
+    is_labelled,
+    known_values,
+    settle_marker,
+)
+from sklearn_dsgas.models.targets import Targets
 from sklearn_dsgas.parameters import Interval, StrOptions, draw_seed
+
+
+class TransformerSettings(BaseEstimator):
+    """Parameters for the transformer that suits `X`, which is not known before `fit`."""
+
+    def __init__(self, **params: object) -> None:
+        self.params = params
+
+    def get_params(self, deep: bool = True) -> dict[str, object]:
+        """Return the parameters that were set."""
+        return dict(self.params)
+
+    def set_params(self, **params: object) -> Self:
+        """Set parameters, and refuse those that no transformer has."""
+        DSGASTransformer().set_params(**{k: v for k, v in params.items() if "__" not in k})
+        self.params = self.params | params
+        return self
+
+    def __repr__(self) -> str:
+        return f"TransformerSettings({', '.join(f'{k}={v!r}' for k, v in self.params.items())})"
 
 
 @dataclass(repr=False, eq=False)
@@ -39,8 +68,9 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         to keep it fitted in a cross-validation, wrap it in ``FrozenEstimator``.
     pretrain : bool, default=True
         If False, start from random weights: the paper's DSGAS-P.
-    unlabelled : object, default=-1
-        Marks a missing label in `y`, as None and NaN always do.
+    unlabelled : "auto", None, a number or a text, default="auto"
+        Marks a missing label in `y`, as None and NaN always do. ``"auto"`` takes -1 for a missing
+        label beside text, and for a class beside one other number; otherwise it asks.
     class_weight : dict or "balanced", optional
     validation_fraction : float, default=0.2
         The share of the labelled samples that is drawn, stratified, for validation.
@@ -60,6 +90,8 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
     ----------
     classes_ : ndarray of shape (n_classes,)
         With several labels a sample, their column numbers.
+    unlabelled_ : None, a number or a text
+        The marker, as `fit` settled it.
     transformer_ : DSGASTransformer or DSGASNodeTransformer
         The fine-tuned transformer, with the ``architecture_``.
     coef_, intercept_ : ndarray of shape (n_outputs, width) and (n_outputs,)
@@ -82,7 +114,7 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
     transformer: Any = None
     _: KW_ONLY
     pretrain: bool = True
-    unlabelled: Any = -1
+    unlabelled: Marker = "auto"
     class_weight: Any = None
     validation_fraction: float = 0.2
     max_epochs: int | str = "auto"
@@ -92,7 +124,7 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
     random_state: Any = None
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "transformer": [BaseTransformer, FrozenEstimator, None],
+        "transformer": [BaseTransformer, FrozenEstimator, TransformerSettings, None],
         "pretrain": ["boolean"],
         "class_weight": [dict, StrOptions({"balanced"}), None],
         "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
@@ -122,13 +154,16 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         self
         """
         self.check()
-        y, seed = as_labels(y), draw_seed(self.random_state)
+        seed = draw_seed(self.random_state)
         given = getattr(self.transformer, "estimator", self.transformer)
-        if given is None:
-            given = DSGASNodeTransformer() if are_nodes(X) else DSGASTransformer()
+        if not isinstance(given, BaseTransformer):
+            kind = DSGASNodeTransformer if are_nodes(X) else DSGASTransformer
+            given = kind().set_params(**given.get_params() if given else {})
         samples = given._samples(X)
+        y = as_labels(y, samples.ids)
+        marker = settle_marker(y, self.unlabelled)
         check_consistent_length(samples, y)
-        targets = Targets.read(y, self.unlabelled, self.class_weight)
+        targets = Targets.read(y, marker, self.class_weight)
         targets, n_train = targets.split(validation, len(y), self.validation_fraction, seed)
 
         labelled = samples[targets.positions]
@@ -148,7 +183,7 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         head = Head.fit(rows, targets.codes, targets.weights, C)
         self.coef_, self.intercept_ = head.coefficients()
         self.transformer_, self.classes_, self.history_ = transformer, targets.classes, history
-        self.multilabel_ = y.ndim == 2
+        self.multilabel_, self.unlabelled_, self.negative_ = y.ndim == 2, marker, targets.negative
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -194,7 +229,9 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         ndarray of shape (n_samples,) or (n_samples, n_labels)
         """
         proba = self.predict_proba(X)
-        return (proba > 0.5).astype(int) if self.multilabel_ else self.classes_[proba.argmax(1)]
+        if self.multilabel_:
+            return np.where(proba > 0.5, 1, self.negative_)
+        return self.classes_[proba.argmax(1)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the labelled rows; of several labels, all known ones count.
@@ -210,14 +247,26 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         float
         """
         check_is_fitted(self)
-        y, samples = as_labels(y), self.transformer_._samples(X)
+        samples = self.transformer_._samples(X)
+        y = as_labels(y, samples.ids)
         check_consistent_length(samples, y, sample_weight)
-        if not (rows := is_labelled(y, self.unlabelled)).any():
+        fitted = [self.negative_] if self.multilabel_ else self.classes_.tolist()
+        is_open = self.unlabelled == "auto" and self.unlabelled_ is None and -1 not in fitted
+        if is_open and -1 in y[is_known(y, None)].tolist():
+            raise ambiguous_marker()
+        if not (rows := is_labelled(y, self.unlabelled_)).any():
             raise ValueError("y has no labels to score. In a cross-validation, use LabelledKFold.")
         predicted = self.predict(samples[rows])
-        truth = known_values(np.where(is_known(y[rows], self.unlabelled), y[rows], predicted))
+        truth = known_values(np.where(is_known(y[rows], self.unlabelled_), y[rows], predicted))
         weight = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return accuracy_score(truth, predicted, sample_weight=weight)
+
+    def set_params(self, **params: object) -> Self:
+        """Set parameters; ``transformer__k`` and its kin work without a `transformer` too."""
+        nested = any(name.startswith("transformer__") for name in params)
+        if nested and params.get("transformer", self.transformer) is None:
+            params["transformer"] = TransformerSettings()
+        return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -37,6 +37,12 @@ class Head(nn.Module):
         length = float(np.sqrt(rows.var(axis=0).sum())) + 1e-6
         weight, bias = [], []
         for y, w in zip(codes.T, weights.T, strict=True):
+            if len(np.unique(y[w > 0])) < 2:
+                # One class teaches nothing but the prior, smoothed by half a sample of each.
+                counts = np.bincount(y[w > 0], minlength=2) + 0.5
+                weight.append(np.zeros((2, rows.shape[1])))
+                bias.append(np.log(counts / counts[0]))
+                continue
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 model = LogisticRegression(C=C).fit(rows / length, y, sample_weight=w)
             # With two classes, scikit-learn gives the second one's logit against a first of 0.

@@ -42,7 +42,15 @@ _VALUES: dict[str, Any] = {
         *_SETTINGS,
     )
 }
-_CLASSIFIER_STATE = ("classes_", "coef_", "intercept_", "multilabel_", "history_")
+_CLASSIFIER_STATE = (
+    "classes_",
+    "coef_",
+    "intercept_",
+    "multilabel_",
+    "negative_",
+    "unlabelled_",
+    "history_",
+)
 
 
 def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) -> None:

@@ -69,7 +69,14 @@ def in_order_of(y: pd.Series | pd.DataFrame, ids: np.ndarray) -> pd.Series | pd.
     ):
         return y
     rows = find_ids(ids, y.index, "The index of y")
-    return y.iloc[rows] if np.array_equal(np.sort(rows), np.arange(len(y))) else y
+    if np.array_equal(np.sort(rows), np.arange(len(y))):
+        return y.iloc[rows]
+    if y.index.dtype.kind == "O" and (moved := (rows >= 0) & (rows != np.arange(len(y)))).any():
+        raise ValueError(
+            f"y is indexed by ids, but has {ids.item(moved.argmax())!r} in another row than X, and "
+            "lacks others. Pass y.loc[X.ids], before any split."
+        )
+    return y
 
 
 def _rows_by_id(index: pd.Index, ids: np.ndarray, has_names: bool) -> np.ndarray | slice:

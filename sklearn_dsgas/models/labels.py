@@ -1,0 +1,83 @@
+"""Labels as users give them, and which of them are missing."""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils.validation import column_or_1d
+
+from sklearn_dsgas.graphs.formats import is_a
+from sklearn_dsgas.graphs.text import is_missing, parse_numbers
+
+Marker = str | float | None
+"""What stands in `y` for a missing label, besides None and NaN."""
+
+
+def as_labels(y: ArrayLike | None, ids: np.ndarray | None = None) -> np.ndarray:
+    """Return `y` as an array of shape (n_samples,) or (n_samples, n_labels).
+
+    A pandas object that is indexed by the samples' `ids` is put in their order.
+    """
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if ids is not None and (is_a(y, "pandas", "Series") or is_a(y, "pandas", "DataFrame")):
+        from sklearn_dsgas.graphs.formats.frames import in_order_of
+
+        y = in_order_of(y, ids)
+    labels = sparse.csr_array(y).toarray() if sparse.issparse(y) else np.asarray(y)
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        labels = np.asarray(y, dtype=object)  # numpy would make a class "nan" of a gap.
+    if labels.ndim not in (1, 2):
+        raise ValueError(f"y needs one row a sample, got shape {labels.shape}.")
+    return column_or_1d(labels, warn=True) if labels.shape[1:] == (1,) else labels
+
+
+def settle_marker(y: np.ndarray, unlabelled: Marker) -> Marker:
+    """Return the marker that ``unlabelled="auto"`` stands for with these labels.
+
+    -1 marks a missing label beside text. It is a class beside one other number, and a number
+    among fractions. Anywhere else it could be either, and the user has to say.
+    """
+    if unlabelled != "auto":
+        return unlabelled
+    values = set(y[is_known(y, None)].tolist())
+    others = [value for value in values if str(value).strip() not in ("-1", "-1.0")]
+    numbers = parse_numbers(map(str, others))
+    is_text = any(isinstance(value, str) for value in others)
+    if is_text and (np.isnan(numbers).any() or -1 in values):
+        return -1
+    if len(others) in (len(values), 1) or (numbers % 1 > 0).any():
+        return None
+    raise ambiguous_marker()
+
+
+def ambiguous_marker() -> ValueError:
+    """Return the error for a -1 that may or may not be a class."""
+    return ValueError(
+        "y holds -1, which could be a class or a missing label. Pass unlabelled=-1 if it marks "
+        "missing labels, or unlabelled=None if it is a class. None and NaN always mark one."
+    )
+
+
+def is_known(y: np.ndarray, marker: Marker) -> np.ndarray:
+    """Return which entries of `y` hold a label; None and NaN never do."""
+    if y.dtype.kind in "biuf":
+        return (y == y) & (y != marker if isinstance(marker, Real) else True)
+
+    def known(label: object) -> bool:
+        if isinstance(label, str):
+            return marker is None or label != str(marker)  # An array of text has "-1".
+        return not is_missing(label) and label != marker
+
+    return np.vectorize(known, otypes=[bool])(y)
+
+
+def is_labelled(y: np.ndarray, marker: Marker) -> np.ndarray:
+    """Return which rows of `y` hold any label."""
+    return np.asarray(is_known(y, marker).reshape(len(y), -1).any(axis=1))
+
+
+def known_values(y: np.ndarray) -> np.ndarray:
+    """Return labels in their own dtype, which markers of another type had made ``object``."""
+    return np.array(y.tolist()) if y.dtype == object else y
