@@ -15,6 +15,7 @@ from sklearn_dsgas import Architecture, AutoGNNSpace, DSGASTransformer, Trials
 from sklearn_dsgas.nn import GRAPH_READOUTS, Seeded, SuperNetwork
 from sklearn_dsgas.nn.autognn import norms
 from sklearn_dsgas.nn.autognn.messages import Propagation, Reduction
+from sklearn_dsgas.nn.autognn.recurrent import LayerAttention
 from sklearn_dsgas.spaces.autognn import PROPAGATIONS, REDUCTIONS
 from tests.helpers import (
     QUICK,
@@ -76,6 +77,15 @@ def test_normalisation_equals_pyg_on_each_factor_alone(name):
         "graph": lambda x: pyg.GraphNorm(4, norms.EPS).double()(x, BATCH.graph),
     }[name]
     assert_close(ours(X, BATCH), torch.stack([expected(x) for x in X]))
+
+
+@pytest.mark.parametrize("d", [3, 4])
+def test_attention_over_layers_equals_pyg(d):
+    with Seeded(generator()):
+        ours, theirs = LayerAttention(d).double(), pyg.JumpingKnowledge("lstm", d, 1 + d % 2)
+    theirs.double().load_state_dict(ours.state_dict())
+    states = [X[..., :d], X[..., -d:].sin(), X[..., :d].flip(1)]
+    assert_close(ours(states)[1], theirs([h[1] for h in states]))
 
 
 @pytest.mark.parametrize("slot", SLOTS)

@@ -93,6 +93,24 @@ def test_an_inconsistent_file_is_named(tmp_path, part, text, cause):
         read_tu(write(tmp_path, **{part: text}))
 
 
+def test_a_cut_between_two_graphs_is_seen_in_the_other_files(tmp_path):
+    with pytest.raises(ValueError, match=r"TOY_A.txt .* TOY_edge_labels.txt has 6; it is cut"):
+        read_tu(write(tmp_path / "labelled", A="1,2\n2,1\n", edge_labels="0\n" * 6))
+    (tmp_path / "TWO_graph_indicator.txt").write_text("".join(f"{1 + i // 2}\n" for i in range(40)))
+    (tmp_path / "TWO_A.txt").write_text("1,2\n2,1\n")
+    (tmp_path / "labelled" / "TOY_A.txt").unlink()
+    with pytest.raises(ValueError, match=r"TWO_A.txt .* no edges for the last 19 graphs"):
+        read_tu(tmp_path)
+
+
+def test_regression_targets(tmp_path):
+    write(tmp_path, graph_attributes="0.5\n-1\n2\n")
+    bunch = read_tu(tmp_path)
+    assert (bunch.target.tolist(), bunch.graph_attributes.tolist()) == ([1, 0, 1], [0.5, -1, 2])
+    (tmp_path / "TOY_graph_labels.txt").unlink()
+    assert read_tu(tmp_path, return_X_y=True)[1].tolist() == [0.5, -1, 2]
+
+
 def test_an_archive_writes_nothing_and_has_a_size_limit(tmp_path, monkeypatch):
     (tmp_path / "inner").mkdir()
     path = zipped(tmp_path / "inner" / "TOY.zip", prefix="../")

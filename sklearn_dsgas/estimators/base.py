@@ -1,21 +1,25 @@
 """The parameters and the fit that the graph and node transformers share."""
 
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
-import joblib
 import numpy as np
 import torch
 from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags
+from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, check_memory
 
-from sklearn_dsgas.graphs import Packed
+from sklearn_dsgas.devices import resolve_device
+from sklearn_dsgas.fingerprint import fingerprint
+from sklearn_dsgas.graphs import Nodes, Packed
+from sklearn_dsgas.models.labels import as_labels
 from sklearn_dsgas.models.model import Model
 from sklearn_dsgas.models.module import Embedder
 from sklearn_dsgas.models.recipe import Recipe, Trial, typical_samples
@@ -25,7 +29,7 @@ from sklearn_dsgas.parameters import Interval, Settings, StrOptions, draw_seed, 
 from sklearn_dsgas.pretext import Pretext
 from sklearn_dsgas.search import DSGAS, SAMPLER, SEARCHES, Trials
 from sklearn_dsgas.spaces import SPACES, Architecture, SearchSpace
-from sklearn_dsgas.training import Checkpoint
+from sklearn_dsgas.training import Checkpoint, unnamed
 from sklearn_dsgas.version import __version__
 
 _AUTO = StrOptions({"auto"})
@@ -70,6 +74,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
     random_state: Any = None
     verbose: int = 0
 
+    _level: ClassVar[str]
     _model: ClassVar[type[Model]]
     _defaults: ClassVar[dict[str, Any]]
     _pretexts: ClassVar[Mapping[str, Pretext]]
@@ -98,20 +103,24 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         Parameters
         ----------
         X : collection of n_samples samples
-        y : ignored
-            The search never sees labels.
+        y : array-like of shape (n_samples,), optional
+            The search never sees it. Only a ``scoring`` of your own in `Trials` is given it.
 
         Returns
         -------
         self
         """
         self.check()
-        graphs, key = self._read(X), None
+        samples, key = self._samples(X), None
+        scoring = getattr(self.search, "scoring", None)
+        y = as_labels(y, samples.ids) if y is not None and _takes_labels(scoring) else None
+        if y is None and isinstance(samples, Nodes):
+            samples = samples.all()
         if self.memory is not None or self._checkpoint():
-            key = self._key(graphs)
+            key = self._key(samples, y)
         # Nothing is assigned until all is done, so a failed fit leaves the estimator as it was.
-        cached = check_memory(self.memory).cache(_fit, ignore=["estimator", "graphs"])
-        self.__dict__.update(cached(key, self, graphs))
+        cached = check_memory(self.memory).cache(_fit, ignore=["estimator", "samples", "y"])
+        self.__dict__.update(cached(key, self, samples, y))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -126,7 +135,12 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         ndarray of shape (n_samples, k * width)
             One block of columns for each factor, in float32.
         """
-        return self._apply(X, "rows")
+        if _get_output_config("transform", self)["dense"] != "pandas" or hasattr(X, "iloc"):
+            return self._apply(X, "rows")
+        import pandas as pd
+
+        samples = self._samples(X)
+        return pd.DataFrame(self._apply(samples, "rows"), pd.Index(samples.ids), copy=False)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return how well the embeddings predict facts about the samples, as an R².
@@ -243,40 +257,52 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         """
 
     def _checkpoint(self) -> Checkpoint | None:
-        # skorch takes callbacks alone, and as pairs with a name.
-        callbacks = (c[-1] if isinstance(c, tuple | list) else c for c in self.callbacks or ())
+        callbacks = map(unnamed, self.callbacks or ())
         return next((c for c in callbacks if isinstance(c, Checkpoint)), None)
 
-    def _key(self, graphs: Packed) -> str:
+    def _key(self, samples: Any, y: np.ndarray | None) -> str:
         """Return a hash of all that decides the result of a fit."""
         parameters = self.get_params(deep=False) | dict.fromkeys(_NOT_IN_RESULT)
-        parameters["device"] = _training_device(self.device).type
-        return joblib.hash((type(self).__name__, __version__, graphs.digest(), parameters))
+        parameters["device"] = resolve_device(self.device).type
+        # Callbacks read and change outside values, such as counters, while a fit runs.
+        parameters["callbacks"] = fingerprint(self.callbacks, outside_values=False)
+        scored = (samples.ids, y) if getattr(self.search, "scoring", None) else None
+        return fingerprint(
+            (type(self).__name__, __version__, self._read(samples).digest(), scored, parameters)
+        )
 
     def _model_on_device(self) -> tuple[Model, torch.device]:
         check_is_fitted(self)
         if not torch.cuda.is_available() and str(self.device).startswith("cuda"):
             return self.model_, torch.device("cpu")  # Fitted on another machine.
-        device = _training_device(self.device)
+        device = resolve_device(self.device)
         return self.model_ if device.type == "cpu" else deepcopy(self.model_).to(device), device
 
     def _recipe(self) -> Recipe:
         named = isinstance(self.search, Architecture) and isinstance(self.space, str)
         settings = {name: getattr(self, name) for name in self._defaults}
+        space = resolve(self.search.space if named else self.space, SPACES)
+        space.check_used(self._readouts[self.readout].kinds)
+        pretext = resolve(self.pretext, self._pretexts)
+        if pretext.LEVEL not in (None, self._level):
+            raise ValueError(
+                f"{type(pretext).__name__} is a task for {pretext.LEVEL}, and "
+                f"{type(self).__name__} embeds {self._level}. Its tasks are {list(self._pretexts)}."
+            )
         return Recipe(
             model=self._model,
             readout=self._readouts[self.readout],
-            space=resolve(self.search.space if named else self.space, SPACES),
-            pretext=resolve(self.pretext, self._pretexts),
+            space=space,
+            pretext=pretext,
             k=self.k,
             batch_size=self.batch_size,
             pinned={name: np.array(v).item() for name, v in settings.items() if v != "auto"},
             defaults=self._defaults,
         )
 
-    def _learn(self, graphs: Packed, key: str | None) -> dict[str, Any]:
+    def _learn(self, samples: Any, y: np.ndarray | None, key: str | None) -> dict[str, Any]:
         """Return the fitted attributes."""
-        recipe, device = self._recipe(), _training_device(self.device)
+        recipe, device = self._recipe(), resolve_device(self.device)
         design = self.search if isinstance(self.search, Architecture) else None
         search = (
             Trials(sampler=self.search) if SAMPLER.is_satisfied_by(self.search) else self.search
@@ -288,10 +314,14 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         unseeded_resume = folder is not None and self.random_state is None
         seed = int(str(key)[:7], 16) if unseeded_resume else draw_seed(self.random_state)
 
-        encoder, store, whole = self._prepare(graphs, np.random.default_rng(seed), device)
+        encoder, store, whole = self._prepare(
+            self._read(samples), np.random.default_rng(seed), device
+        )
         trials: dict[str, list[Any]] = {}
         if isinstance(searcher, Trials):
-            scorer = searcher.scoring and partial(_score, searcher.scoring, self, encoder, graphs)
+            scorer = searcher.scoring and partial(
+                _score, searcher.scoring, self, encoder, samples, y
+            )
             trial, record = Trial(recipe, store, seed, scorer), (folder, key)
             design, trials = searcher.run(
                 recipe.designs, trial, seed, self.n_jobs, self.verbose, record
@@ -313,26 +343,30 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         return {"encoder_": encoder, "model_": model.cpu(), "history_": history, "trials_": trials}
 
 
-def _fit(key: str | None, estimator: BaseTransformer, graphs: Packed) -> dict[str, Any]:
+def _fit(
+    key: str | None, estimator: BaseTransformer, samples: Any, y: np.ndarray | None
+) -> dict[str, Any]:
     """Fit, as a function whose result joblib can store under `key`."""
     with torch.inference_mode(False), torch.enable_grad():
-        return estimator._learn(graphs, key)
+        return estimator._learn(samples, y, key)
 
 
 def _score(
-    scoring: Any, estimator: BaseTransformer, encoder: Any, graphs: Packed, model: Model
+    scoring: Any,
+    estimator: BaseTransformer,
+    encoder: Any,
+    samples: Any,
+    y: np.ndarray | None,
+    model: Model,
 ) -> float:
     """Call a user's scorer on a trial's model."""
     fitted = copy(estimator)
     fitted.__dict__.update(encoder_=encoder, model_=model, history_=[], trials_={}, n_jobs=None)
-    return scoring(fitted, estimator._samples(graphs))
+    return scoring(fitted, samples) if y is None else scoring(fitted, samples, y)
 
 
-def _training_device(device: str | torch.device) -> torch.device:
-    if device == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def _takes_labels(scoring: Callable[..., float] | None) -> bool:
     try:
-        return torch.empty(0, device=device).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0]
-        raise ValueError(f"Can't use device={device!r}: {cause}. Try 'auto' or 'cpu'.") from None
+        return scoring is not None and bool(inspect.signature(scoring).bind(None, None, None))
+    except (TypeError, ValueError):
+        return False

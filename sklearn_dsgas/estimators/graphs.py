@@ -107,6 +107,7 @@ class DSGASTransformer(BaseTransformer):
     (1, 768)
     """
 
+    _level = "graphs"
     _model = GraphModel
     _defaults: ClassVar[dict[str, Any]] = {
         "hidden_size": 32,

@@ -71,6 +71,7 @@ class DSGASNodeTransformer(BaseTransformer):
     pretext: str | Pretext = "neighbours"
     batch_size: int = 1024
 
+    _level = "nodes"
     _model = NodeModel
     _defaults: ClassVar[dict[str, Any]] = {
         "hidden_size": 64,

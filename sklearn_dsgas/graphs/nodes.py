@@ -160,6 +160,12 @@ class Nodes:
         """``(n_rows,)``."""
         return (len(self),)
 
+    def all(self) -> Self:
+        """Return all nodes of the graph that these are a part of."""
+        view = copy(self)
+        view.positions = np.arange(len(self._ids))
+        return view
+
     def __len__(self) -> int:
         return len(self.positions)
 

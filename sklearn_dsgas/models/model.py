@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sklearn_dsgas.graphs import cut
-from sklearn_dsgas.heap import reused_heap
 from sklearn_dsgas.models.scoring import SCORE_SAMPLES, explained
 from sklearn_dsgas.nn import Batch, GraphStore, NodeStore, ReachMap, SuperNetwork, Whitening
 from sklearn_dsgas.pretext.counts import subtree_counts
@@ -17,8 +16,10 @@ from sklearn_dsgas.pretext.neighbours import narrowed
 from sklearn_dsgas.search import Router
 from sklearn_dsgas.spaces import Architecture
 
-CPU_PASS, GPU_PASS = 40_000, 2_000_000
-"""Nodes plus edges in one forward pass: on a CPU, what stays in its cache."""
+CPU_PASS = 40_000
+"""Nodes plus edges in one forward pass on a CPU: what stays in its cache."""
+GPU_PASS = 2**25
+"""The same times the width of all factors' states, on a GPU: at most about 1.5 GB."""
 
 
 class Model(nn.Module):
@@ -93,10 +94,10 @@ class GraphModel(Model):
         return self.router(self._embed(store, np.arange(len(store))), self.network.mixture())
 
     @torch.no_grad()
-    @reused_heap()
     def _embed(self, store: GraphStore, index: np.ndarray) -> Tensor:
         mixture = self.network.mixture()
-        runs = cut(store.sizes[index], CPU_PASS if store.device.type == "cpu" else GPU_PASS)
+        on_gpu = GPU_PASS // (self.network.k * self.network.d)
+        runs = cut(store.sizes[index], CPU_PASS if store.device.type == "cpu" else on_gpu)
         return torch.cat([self.network(store.batch(index[run]), mixture) for run in runs], dim=1)
 
     def _facts(self, batch: Batch, generator: torch.Generator) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from sklearn_dsgas.features import Encoded
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.features import take_rows, to_features
+from sklearn_dsgas.nn.features import SparseRows, take_rows, to_features
 
 
 class Shape(NamedTuple):
@@ -71,6 +71,12 @@ class GraphStore:
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether all features are dense; sparse ones give a batch no static shape."""
+        features = (*self._inputs.values(), self._edge_inputs)
+        return not any(isinstance(x, SparseRows) for x in features)
 
     def shape(self, index: np.ndarray) -> Shape:
         """Return the exact shape of a batch, without asking the device."""

@@ -1,6 +1,7 @@
 """What a pretext task provides."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +16,10 @@ class Pretext(Settings, ABC):
     Subclass it, and pass an instance as ``pretext``, to train on a task of your own.
     """
 
+    LEVEL: ClassVar[str | None] = None
+    """``"graphs"`` or ``"nodes"``, if the task suits only one kind of sample."""
+    REPLAYABLE = False
+    """Whether `losses` never waits for the device, so that a CUDA graph can capture it."""
     DECORRELATION = 0.0
     """The weight of the penalty on redundant factors that suits this task; see `DSGAS`."""
 

@@ -29,6 +29,8 @@ class GraphCL(Pretext):
         Divides the cosine similarities.
     """
 
+    LEVEL = "graphs"
+    REPLAYABLE = True
     DECORRELATION = 0.3
 
     views: Sequence[str] = VIEWS

@@ -24,6 +24,8 @@ class LaGraph(Pretext):
         The weight of the root mean squared change in those nodes' embeddings.
     """
 
+    LEVEL = "nodes"
+
     ratio: float = 0.05
     invariance: float = 2.0
 

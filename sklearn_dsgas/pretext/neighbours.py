@@ -31,6 +31,8 @@ class Neighbours(Pretext):
     n_anchors : int, default=512
     """
 
+    LEVEL = "nodes"
+
     temperature: float = 0.5
     target_temperature: float = 0.1
     n_anchors: int = 512

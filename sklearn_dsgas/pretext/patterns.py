@@ -36,6 +36,7 @@ class Patterns(Pretext):
         :math:`\lambda`, for embeddings of unit length.
     """
 
+    LEVEL = "graphs"
     DECORRELATION = 1.0
 
     depth: int = 3
@@ -71,5 +72,5 @@ def ridge_losses(z: Tensor, kernels: Tensor, ridge: float) -> Tensor:
     """Return each sample's part, of shape (n, k), of the ridge objective at its minimum."""
     z = F.normalize(z, dim=-1, eps=1e-3)
     gram = z @ z.mT + ridge * torch.eye(z.shape[1], dtype=z.dtype, device=z.device)
-    inverse = torch.linalg.inv_ex(gram).inverse  # Unlike inv, it does not wait for the device.
+    inverse = torch.linalg.inv_ex(gram).inverse
     return ridge * (inverse * kernels).sum(-1).T

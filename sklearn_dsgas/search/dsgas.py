@@ -114,11 +114,15 @@ class DSGAS(Settings):
             return contrast_loss(network(batch), augmented(network, batch), self.temperature)
 
         weights = [*network.weights().values(), *router.parameters(), *head.parameters()]
-        phases = [Phase("train", weight_loss, weights, learning_rate)]
+        # A layer of the user's own selects edges by a mask, which waits for the device.
+        fused = not network.own_layers
+        replayable = fused and pretext.REPLAYABLE
+        phases = [Phase("train", weight_loss, weights, learning_rate, replayable=replayable)]
         if self.objective:
             loss = contrast if self.objective == "contrast" else weight_loss
             logits = list(network.logits.parameters())
-            phases.append(Phase("search", loss, logits, self.learning_rate, self._part))
+            replayable = fused if loss is contrast else replayable
+            phases.append(Phase("search", loss, logits, self.learning_rate, self._part, replayable))
         return phases
 
     def finish(self, network: SuperNetwork, router: Router) -> None:

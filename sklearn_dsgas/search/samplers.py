@@ -22,6 +22,13 @@ class Study:
     seed : int
     round_size : int
         The number of trials that are asked for before any is told.
+
+    Attributes
+    ----------
+    is_exhaustive : bool
+        Whether the sampler lists the options, and so would repeat itself to fill a last round.
+    exhausted : bool
+        Whether it has come to the end.
     """
 
     def __init__(
@@ -36,6 +43,12 @@ class Study:
         logger.addFilter(silence := lambda record: False)
         self.study = optuna.create_study(sampler=sampler, direction="maximize")
         logger.removeFilter(silence)
+        # A sampler that has tried everything calls stop, which Optuna allows only in optimize.
+        self.exhausted = False
+        vars(self.study)["stop"] = lambda: setattr(self, "exhausted", True)
+        self.is_exhaustive = isinstance(
+            sampler, optuna.samplers.GridSampler | optuna.samplers.BruteForceSampler
+        )
 
     def enqueue(self, parameters: dict[str, Any]) -> None:
         """Fix some parameters of the next trial."""

@@ -62,7 +62,8 @@ class Trials(Settings):
         shape, and train it for a sixteenth of the steps.
     scoring : callable, optional
         Called as ``scoring(fitted_transformer, X)``, with `X` as `Graphs` or as all the
-        `Nodes`; higher is better. By default the transformer's label-free ``score``, on a part.
+        `Nodes`; higher is better. If it takes a third argument and ``fit`` got `y`, it gets that
+        `X` and `y`. By default the transformer's label-free ``score``, on a part.
     start : Architecture, optional
         The first trial, as far as the space offers its choices.
     """
@@ -121,6 +122,7 @@ class Trials(Settings):
         attempt = joblib.Memory(record[0], verbose=0).cache(_attempt, ignore=["evaluate", "shared"])
         effort = SHARED_EFFORT if self.share_weights else 1.0
         size = joblib.effective_n_jobs(n_jobs) if self.timeout else self.round_size
+        size = 1 if study.is_exhaustive else size
         rows: list[dict[str, Any]] = []
         shared: Weights = {}
         started = time.monotonic()
@@ -143,7 +145,7 @@ class Trials(Settings):
                     for outcome in sorted(outcomes, key=lambda o: o.score if o.weights else 0):
                         shared = shared | outcome.weights  # The better trial's weights win.
                 bar.update(count)
-                if self.timeout and elapsed >= self.timeout:
+                if study.exhausted or (self.timeout and elapsed >= self.timeout):
                     break
         table = _table(rows)
         return Architecture.from_json(table["architecture"][table["rank_score"].index(1)]), table

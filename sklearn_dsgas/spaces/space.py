@@ -70,6 +70,15 @@ class SearchSpace(Settings):
                     f"partial(ChebConv, K=2) do. Got {make!r}."
                 )
 
+    def check_used(self, kinds: Collection[str]) -> None:
+        """Refuse to narrow a kind of slot that the network does not have."""
+        for kind in ("pooling", "merging"):
+            if kind not in kinds and set(getattr(self, f"{kind}s")) != set(self._known[f"{kind}s"]):
+                raise ValueError(
+                    f"The space's {kind}s would have no effect. "
+                    "They need graphs, and readout='searched'."
+                )
+
     def slots(self, n_layers: int, kinds: Collection[str], inputs: Sequence[str] = ()) -> Slots:
         """Return the slots of a network.
 

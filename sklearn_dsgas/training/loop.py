@@ -9,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 import torch
 from skorch import NeuralNet
-from skorch.callbacks import EarlyStopping, EpochTimer
+from skorch.callbacks import EarlyStopping, EpochTimer, InputShapeSetter
+from skorch.callbacks.scoring import ScoringBase
 from skorch.utils import TeeGenerator
 from torch import Tensor, nn
 
-from sklearn_dsgas.heap import reused_heap
 from sklearn_dsgas.nn import Batch
+from sklearn_dsgas.training.checkpoint import Checkpoint, unnamed
 from sklearn_dsgas.training.phase import Phase
 from sklearn_dsgas.training.progress import Progress
 from sklearn_dsgas.training.schedule import Schedule
@@ -59,20 +60,35 @@ def train(
     list of dict
         One record an epoch.
     """
-    callbacks = [*(callbacks or []), *([Progress()] if verbose else [])]
+    callbacks = _arranged([*(callbacks or []), *([Progress()] if verbose else [])])
     net = _PhasedNet(module, phases, store, schedule, describe, static, callbacks, verbose)
     net.run_key = run_key
-    module.requires_grad_(False)  # What no phase trains needs no gradient.
+    trained = {parameter for phase in phases for parameter in phase.parameters}
+    frozen = [parameter for parameter in module.parameters() if not parameter.requires_grad]
+    for parameter in module.parameters():
+        parameter.requires_grad &= parameter in trained
     try:
-        with reused_heap():
-            net.fit(schedule)
+        net.fit(schedule)
     finally:
         net.steps_ = []  # They refer back to the net, and would hold device memory until a GC.
     if net.interrupt_:
         raise net.interrupt_
     module.zero_grad()
     module.requires_grad_(True)
+    for parameter in frozen:
+        parameter.requires_grad = False
     return [{key: row[key] for key in row if key != "batches"} for row in net.history]
+
+
+def _arranged(callbacks: list[Any]) -> list[Any]:
+    """Refuse callbacks that can't work here, and put a `Checkpoint` after those that it saves."""
+    for callback in map(unnamed, callbacks):
+        if isinstance(callback, ScoringBase | InputShapeSetter):
+            raise TypeError(
+                f"skorch's {type(callback).__name__} needs a matrix X and labels y, which this "
+                "training does not have. Monitor 'train_loss' or 'search_loss'."
+            )
+    return sorted(callbacks, key=lambda callback: isinstance(unnamed(callback), Checkpoint))
 
 
 class _PhasedNet(NeuralNet):
@@ -92,6 +108,7 @@ class _PhasedNet(NeuralNet):
             criterion=nn.Identity,  # Each phase has its own loss.
             lr=phases[0].learning_rate,
             max_epochs=schedule.n_epochs,
+            batch_size=1,  # The schedule's length counts batches.
             callbacks=callbacks,
             verbose=verbose,
             device=store.device,
@@ -109,11 +126,13 @@ class _PhasedNet(NeuralNet):
         rate = partial(torch.tensor, device=self.store.device) if captured else float
         groups = [{"params": p.parameters, "lr": rate(p.learning_rate)} for p in self.phases]
         self.optimizer_ = torch.optim.Adam(groups, fused=True, capturable=captured)
+        # Warm-up steps run uncaptured on purpose.
+        vars(self.optimizer_)["_warned_capturable_if_run_uncaptured"] = True
         self.steps_: list[EagerStep] = [
-            StaticStep(update, self.store, self.schedule.generator)
-            if self.static
-            else EagerStep(update, self.store)
-            for update in (partial(self._update, phase) for phase in self.phases)
+            StaticStep(partial(self._update, phase), self.store, self.schedule.generator, phase)
+            if self.static and phase.replayable and self.store.is_dense
+            else EagerStep(partial(self._update, phase), self.store)
+            for phase in self.phases
         ]
         return self
 
@@ -161,12 +180,18 @@ class _PhasedNet(NeuralNet):
 
     def _update(self, phase: Phase, batch: Batch) -> Tensor:
         # Adam skips parameters with no gradient, so one optimiser serves all phases.
-        for other in self.phases:
-            for parameter in other.parameters:
-                parameter.requires_grad, parameter.grad = other is phase, None
+        self.optimizer_.zero_grad()
+        resting = [
+            p for o in self.phases if o is not phase for p in o.parameters if p.requires_grad
+        ]
+        for parameter in resting:
+            parameter.requires_grad = False
         loss = phase.loss(replace(batch, generator=self.schedule.generator))
-        loss.backward()
-        named = (item for item in self.module_.named_parameters() if item[1].requires_grad)
-        self.notify("on_grad_computed", named_parameters=TeeGenerator(named), batch=batch)
-        self.optimizer_.step()
+        if loss.requires_grad:  # A callback may have frozen all of this phase's parameters.
+            loss.backward()
+            named = (item for item in self.module_.named_parameters() if item[1].requires_grad)
+            self.notify("on_grad_computed", named_parameters=TeeGenerator(named), batch=batch)
+            self.optimizer_.step()
+        for parameter in resting:
+            parameter.requires_grad = True
         return loss.detach()

@@ -24,6 +24,8 @@ class Phase:
     learning_rate : float
     select : callable, optional
         Takes the positions of a batch's samples, and returns those for this phase to use.
+    replayable : bool, default=False
+        Whether `loss` never waits for the device, so that a CUDA graph can capture it.
     """
 
     name: str
@@ -31,3 +33,4 @@ class Phase:
     parameters: list[nn.Parameter]
     learning_rate: float
     select: Callable[[np.ndarray], np.ndarray] = np.asarray
+    replayable: bool = False

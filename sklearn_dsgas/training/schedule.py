@@ -49,6 +49,9 @@ class Schedule:
     auto_steps: int = 150
     effort: float = 1.0
 
+    def __len__(self) -> int:
+        return self.n_batches
+
     @property
     def n_batches(self) -> int:
         """The batches in an epoch, but for any that must be cut further."""

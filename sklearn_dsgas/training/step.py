@@ -1,12 +1,14 @@
 """Run a phase on a batch: directly, or replayed as a CUDA graph."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from sklearn_dsgas.nn import Batch, GraphStore, Shape
+from sklearn_dsgas.training.phase import Phase
 
 Update = Callable[[Batch], Tensor]
 """Updates parameters from a batch, and returns the detached loss."""
@@ -29,15 +31,21 @@ class StaticStep(EagerStep):
     The first batch of a shape runs eagerly, which is the warm-up that capture needs.
     """
 
-    def __init__(self, update: Update, store: GraphStore, generator: torch.Generator) -> None:
+    def __init__(
+        self, update: Update, store: GraphStore, generator: torch.Generator, phase: Phase
+    ) -> None:
         super().__init__(update, store)
-        self.generator = generator
+        self.generator, self.phase = generator, phase
+        self.trained: list[bool] = []
         self.indices: dict[Shape, Tensor] = {}
         self.graphs: dict[Shape, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
 
     def __call__(self, index: np.ndarray) -> Tensor:
         """Update from the samples at `index`, and return the loss."""
         shape, device = self.store.shape(index).padded(), self.store.device
+        if (trained := [p.requires_grad for p in self.phase.parameters]) != self.trained:
+            # A callback has frozen or thawed parameters, which a replay would not notice.
+            self.trained, self.indices, self.graphs = trained, {}, {}
         seen = shape in self.indices
         if not seen:
             self.indices[shape] = torch.empty(len(index), dtype=torch.long, device=device)
@@ -51,6 +59,11 @@ class StaticStep(EagerStep):
             graph.replay()
         return loss.clone()
 
+    @cached_property
+    def stream(self) -> torch.cuda.Stream:
+        """The stream that steps are captured on."""
+        return torch.cuda.Stream(self.store.device)
+
     def _run(self, shape: Shape) -> Tensor:
         return self.update(self.store.gather(self.indices[shape], shape))
 
@@ -58,6 +71,8 @@ class StaticStep(EagerStep):
         # The graphs never overlap in time and hand nothing to each other, so one pool serves.
         pool = next((graph.pool() for graph, _ in self.graphs.values()), None)
         graph = torch.cuda.CUDAGraph()
-        graph.register_generator_state(self.generator)
-        with torch.cuda.graph(graph, pool=pool):
+        if torch.__version__ < "2.14":  # Later releases find the generator themselves.
+            graph.register_generator_state(self.generator)
+        # torch's own stream for captures stays on the first device that it was used with.
+        with torch.cuda.graph(graph, pool, self.stream):
             self.graphs[shape] = graph, self._run(shape)

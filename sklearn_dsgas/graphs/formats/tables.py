@@ -43,7 +43,7 @@ def read_tables(
     (own, *ends), node_ids = number_ids(columns)
     known, wanted = node_graph << 32 | own, edge_graph << 32 | np.stack(ends)
     if nodes is None:
-        known = np.unique(wanted)
+        known = np.sort(pd.unique(wanted.ravel()))
         on_nodes = _Table(pd.DataFrame(index=range(len(known))), "node")
     if not len(known):
         raise ValueError("The tables hold no nodes.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from sklearn_dsgas.nn.aggregation import Messages, UserLayer
 from sklearn_dsgas.nn.autognn.messages import Propagation, Reduction
 from sklearn_dsgas.nn.autognn.norms import Normalisation
+from sklearn_dsgas.nn.autognn.recurrent import LayerAttention
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.layer import EdgeGate, UserLayers
 from sklearn_dsgas.nn.mixing import Mixture, by_name, mix
@@ -99,21 +100,13 @@ class SurveyStage(nn.Module):
 
 
 class Joining(nn.Module):
-    """Joins a layer's output with earlier states, by PyG's JumpingKnowledge or a sum."""
+    """Joins a layer's output with earlier states (Xu et al. 2018)."""
 
     def __init__(self, name: str, n_states: int, d: int) -> None:
-        from torch_geometric.nn import JumpingKnowledge
-
         super().__init__()
         self.name = name
         self.out = nn.Linear(n_states * d, d) if name == "concat" else nn.Identity()
-        if name != "sum":
-            # The LSTM's width is half of the product of the last two arguments.
-            self.join = JumpingKnowledge("cat" if name == "concat" else name, d, 1 + d % 2)
-
-    def train(self, mode: bool = True) -> Self:
-        """Stay in training mode, the only one in which cuDNN gives an LSTM's gradient."""
-        return super().train()
+        self.join = LayerAttention(d) if name == "lstm" else nn.Identity()
 
     def forward(self, x: Tensor, skips: list[tuple[Tensor, Tensor]]) -> Tensor:
         """Join `x` with states of its shape (k, n_nodes, d), each with a gate from 0 to 1."""
@@ -122,7 +115,9 @@ class Joining(nn.Module):
         # What stands in for a closed skip leaves the result as if the skip were not there.
         closed = torch.zeros_like(x) if self.name == "concat" else x
         states = [*(closed.lerp(h, gate) for gate, h in skips), x]
-        return self.out(self.join([h.flatten(0, 1) for h in states])).view_as(x)
+        if self.name == "max":
+            return torch.stack(states).max(0).values
+        return self.out(torch.cat(states, -1)) if self.name == "concat" else self.join(states)
 
 
 class DenseLayers(nn.Module):
