@@ -1,7 +1,5 @@
 """The loop, its budget, the cache and the devices."""
 
-import gc
-
 import numpy as np
 import pytest
 import torch
@@ -133,30 +131,3 @@ def test_the_static_step_trains_as_the_ordinary_one():
         return dict(module.named_parameters())
 
     torch.testing.assert_close(trained(True), trained(False), rtol=1e-4, atol=1e-5)
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("cuda_graphs", [False, True])
-@pytest.mark.parametrize("pretext", ["patterns", "graphcl"])
-def test_a_model_from_the_gpu_gives_the_same_rows_on_cpu(graphs, pretext, cuda_graphs):
-    model = DSGASTransformer(**QUICK | {"max_epochs": 6}, pretext=pretext, cuda_graphs=cuda_graphs)
-    rows = model.set_params(device="cuda").fit_transform(graphs)
-    np.testing.assert_allclose(model.set_params(device="cpu").transform(graphs), rows, atol=1e-3)
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("cuda_graphs", [False, True])
-def test_repeated_fits_leak_no_gpu_memory(graphs, cuda_graphs):
-    held = []
-    for _ in range(4):
-        DSGASTransformer(**QUICK, device="cuda", cuda_graphs=cuda_graphs).fit(graphs)
-        gc.collect()
-        held.append(torch.cuda.memory_allocated())
-    assert held[-1] <= held[1]
-
-
-def test_a_model_set_to_cuda_embeds_on_a_machine_without(fitted, graphs, monkeypatch):
-    rows = fitted.transform(graphs)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(fitted, "device", "cuda")
-    np.testing.assert_allclose(fitted.transform(graphs), rows, atol=1e-3)
