@@ -202,3 +202,31 @@ def test_signs_are_a_feature_and_magnitudes_the_weights():
     assert_same_rows(model.transform([nx.from_numpy_array(matrices[0].round(12))])[0], signed)
     with pytest.raises(ValueError, match=r"Graph 1 has a weight of -.* no negative weights"):
         graph_model().fit(np.abs(matrices)).transform([abs(matrices[0]), matrices[0]])
+
+
+def test_pyg_keys_that_lost_their_match_are_not_dropped_in_silence():
+    graph = Data(edge_index=PATH, num_nodes=4, weight=torch.arange(1.0, 7))
+    with pytest.raises(ValueError, match=r"Graph 1 has 4 nodes and 10 edges, but .* weight"):
+        Graphs([graph, AddSelfLoops()(graph.clone())])
+    with pytest.warns(UserWarning, match="Not using 'label'"):
+        Graphs([AddSelfLoops()(Data(edge_index=PATH, num_nodes=4, label=torch.arange(6)))])
+    with pytest.warns(UserWarning, match=r"node attributes \['pos', 'refractive_index'\]"):
+        Graphs([Data(pos=torch.eye(3), refractive_index=torch.ones(3))])
+
+
+def test_the_nodes_weights_never_become_the_edges():
+    def path(n):
+        return Data(edge_index=PATH[:, : 2 * n - 2], num_nodes=4, weight=torch.arange(1.0, 5))
+
+    with warnings.catch_warnings(action="ignore"):
+        model = graph_model().fit([path(3), path(4)])
+        assert_same_rows(model.transform([path(3)]), model.transform([path(3), path(4)])[:1])
+
+
+def test_a_position_stays_one_where_y_is_whole():
+    graph = path_with([0.5, 1.5, 4.0], "x")
+    with warnings.catch_warnings(action="ignore"):
+        nx.set_node_attributes(graph, 0.5, "y")
+        model = graph_model().fit([graph, nx.path_graph(2)])
+        nx.set_node_attributes(graph, 0, "y")
+        assert_same_rows(model.transform([graph]), model.transform([nx.path_graph(3)]))

@@ -84,7 +84,17 @@ def test_a_word_among_numbers_is_named(odd, spell):
 
 @pytest.mark.parametrize(
     "values",
-    [["4,1", "5,25"], ["4.1", "NA", "NA", "NA"], ["12", "?", "15"], ["5%", "7%"], [1.5, None]],
+    [
+        ["[0.5, 1.0]", "[2, 3]"],
+        ["0.5 1.0"] * 2,
+        [{"a": 1}] * 2,
+        [pd.Timestamp(0)] * 2,
+        ["4,1", "5,25"],
+        ["4.1", "NA", "NA", "NA"],
+        ["12", "?", "15"],
+        ["5%", "7%"],
+        [1.5, None],
+    ],
 )
 def test_numbers_with_gaps_or_in_another_spelling_are_refused(values):
     with pytest.raises(ValueError, match=r"Graph 0 has .*feature.* at node [01]"):
@@ -147,3 +157,21 @@ def test_many_unseen_categories_get_one_warning(monkeypatch):
     model.transform([path_with(list("CCNXCCC"))] + [path_with(list("CCNOCCC"))] * 9)
     with pytest.warns(UserWarning, match="14% of"):
         node_model().fit(path_with(list("CCNOCCC"))).transform(path_with(list("CCNXCCC")))
+
+
+@pytest.mark.parametrize(
+    ("known", "given"),
+    [
+        ([1.0, 2.0, "aromatic"], [1.0]),
+        ([True, False, "?"], [True]),
+        ([0.1, 0.2, 0.3], [np.float32(0.1)]),
+    ],
+)
+def test_a_category_is_found_however_its_batch_spells_it(known, given):
+    fitted = Graphs.from_networkx([path_with(known)], categorical="feature")
+    np.testing.assert_array_equal(encoded(fitted, [path_with(given)]), encoded(fitted)[:1])
+
+
+def test_rounding_is_not_standardised():
+    x = np.float32([0.3, np.nextafter(np.float32(0.3), 1), 0.3])
+    assert not encoded([path_with(x)], [path_with([0.30001])]).any()

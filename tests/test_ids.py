@@ -52,7 +52,11 @@ def test_features_join_tables_and_matrices_too():
     frame = pd.DataFrame({"mass": [3.0, 1, 2]}, index=list("cab"))
     assert masses(Nodes.from_tables(csv("source,target\nc,a\nb,a"), features=frame)) == [1, 2, 3]
     assert masses(Nodes(np.ones((3, 3)), frame)) == [3, 1, 2]
-    assert masses(Nodes(np.ones((3, 3)), frame.set_axis([2, 0, 1]))) == [1, 2, 3]
+    assert masses(Nodes(Graphs([nx.path_graph("abc")]), frame)) == [1, 2, 3]
+    with pytest.raises(ValueError, match="shuffled index, and the graph's nodes have no ids"):
+        Nodes(np.ones((3, 3)), frame.set_axis([2, 0, 1]))
+    with pytest.warns(UserWarning, match="1 rows of features are in no edge"):
+        Nodes.from_tables(csv("source,target\nc,a"), features=frame)
     with pytest.raises(ValueError, match="lacks the node 'd'"):
         Nodes(nx.path_graph("abd"), frame)
     with pytest.raises(ValueError, match="has the id 'a' more than once"):
@@ -164,3 +168,43 @@ def test_an_undirected_row_can_be_written_either_way(rows, rng):
     ]
     tables = (pd.DataFrame(r, columns=["source", "target", "feature"]) for r in (rows, written))
     assert len({Nodes.from_tables(table).whole.digest() for table in tables}) == 1
+
+
+def test_categorical_ids_keep_their_order():
+    graph = pd.Categorical(["mid", "low", "high"], ["low", "mid", "high"])
+    edges = pd.DataFrame({"graph": graph, "source": 0, "target": 1})
+    assert Graphs.from_tables(edges).ids.tolist() == ["low", "mid", "high"]
+
+
+def test_edges_that_differ_in_time_stay_apart():
+    one = pd.DataFrame({"graph": 0, "source": 0, "target": 1, "feat": [1.6e9, 1.6e9 + 0.5]})
+    both = pd.concat([one, one.assign(graph=1, feat=one.feat * 2)])
+    assert Graphs.from_tables(both).n_edges.tolist() == [4, 4]
+
+
+def test_a_small_matrix_of_ones_may_be_weighted():
+    model = graph_model().fit([nx.to_numpy_array(weighted(20, 1))])
+    assert_same_rows(model.transform([1 - np.eye(2)]), model.transform([weighted(1, 1)]))
+
+
+def test_what_fit_was_told_to_read_is_not_replaced_later():
+    graphs = [weighted(n, 2) for n in (4, 5)]
+    for graph in graphs:
+        nx.set_node_attributes(graph, {i: i % 3 for i in graph}, "label")
+        nx.set_node_attributes(graph, {i: i % 2 for i in graph}, "charge")
+        nx.set_edge_attributes(graph, {(u, v): 9.0 - u for u, v in graph.edges}, "cost")
+
+    def read(nodes="label", weight="auto"):
+        return Graphs.from_networkx(
+            graphs, node_attributes=nodes, edge_attributes=[], weight=weight
+        )
+
+    with (
+        pytest.warns(UserWarning, match="Not using"),
+        pytest.raises(ValueError, match=r"Name \['charge'\] again"),
+    ):
+        graph_model().fit(read("charge")).transform(graphs)
+    with pytest.raises(ValueError, match="Pass weight='cost' again"):
+        graph_model().fit(read(weight="cost")).transform(read())
+    model = graph_model().fit(read(weight=None))
+    assert_same_rows(model.transform(read()), model.transform(read(weight=None)))

@@ -1,5 +1,6 @@
 """Which labels are missing, and folds and scores that respect that."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +21,7 @@ from sklearn_dsgas import (
     save,
 )
 from sklearn_dsgas.datasets import make_factor_graphs
-from tests.helpers import communities, graph_model
+from tests.helpers import communities, graph_model, node_model
 
 GRAPHS, FACTORS = make_factor_graphs(60, random_state=0, return_X_y=True)
 TRUTH = (FACTORS[:, :3] > 0.5).astype(int)
@@ -80,9 +81,22 @@ def test_labels_that_are_indexed_by_id_are_joined(model):
     np.testing.assert_array_equal(model.fit(GRAPHS, shuffled_frame).predict_proba(named), expected)
     with pytest.raises(ValueError, match=r"y\.loc\[X\.ids\]"):
         model.fit(named[:40], y[:40])
+    with pytest.raises(ValueError, match=r"y\.loc\[X\.ids\]"):
+        next(LabelledKFold().split(named, y))
 
 
-@pytest.mark.parametrize("y", [GAPS[:, 0], GAPS, np.where(GAPS[:, 0] >= 0, FACTORS[:, 0], -1.0)])
+def test_labels_follow_features_that_were_joined_by_id():
+    frame = pd.DataFrame(FACTORS)
+    nodes = Nodes(nx.empty_graph(np.random.default_rng(0).permutation(60).tolist()), frame)
+    y, model = frame[0] > 0.5, DSGASClassifier(node_model(), max_epochs=0, random_state=0)
+    assert (model.fit(nodes, y).predict(nodes) == y.loc[nodes.ids]).mean() > 0.9
+    with pytest.raises(ValueError, match=r"y\.loc\[X\.ids\]"):
+        model.fit(nodes[:40], y[:40])
+
+
+@pytest.mark.parametrize(
+    "y", [GAPS[:, 0], GAPS, np.arange(60) - 5.0, np.where(GAPS[:, 0] >= 0, FACTORS[:, 0], -1.0)]
+)
 @pytest.mark.parametrize("groups", [None, np.arange(60) % 13, [f"s{i % 13}" for i in range(60)]])
 def test_every_labelled_row_is_tested_once_and_groups_stay_together(y, groups):
     splits = list(LabelledKFold(3, shuffle=True, random_state=0).split(GRAPHS, y, groups))

@@ -18,7 +18,7 @@ from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES, RowError, located
 from sklearn_dsgas.graphs.packing import group_by_graph
 
 _LEAST_LOST_GRAPHS = 10
-"""So many graphs without edges at the end, and none before, show that the file was cut."""
+"""So many graphs without edges at the end, and few before, show that the file was cut."""
 
 
 def read_tu(
@@ -184,5 +184,6 @@ def _check_whole(files: _Files, edges: np.ndarray, graph: np.ndarray) -> None:
         if (rows := len(files.lines(part))) > edges.shape[1]:
             cause = f"has {edges.shape[1]} rows, but {files.prefix}{part}.txt has {rows}"
             raise files.error("A", f"{cause}; it is cut short")
-    if edges.size and len(bare) >= _LEAST_LOST_GRAPHS and bare[0] > graph[edges[0]].max():
-        raise files.error("A", f"has no edges for the last {len(bare)} graphs; it is cut short")
+    lost = np.count_nonzero(bare > graph[edges[0]].max(initial=-1))
+    if lost >= _LEAST_LOST_GRAPHS and len(bare) - lost <= 0.2 * (len(sizes) - lost):
+        raise files.error("A", f"has no edges for the last {lost} graphs; it is cut short")

@@ -113,7 +113,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         self.check()
         samples, key = self._samples(X), None
         scoring = getattr(self.search, "scoring", None)
-        y = as_labels(y, samples.ids) if y is not None and _takes_labels(scoring) else None
+        y = as_labels(y, samples) if y is not None and _takes_labels(scoring) else None
         if y is None and isinstance(samples, Nodes):
             samples = samples.all()
         if self.memory is not None or self._checkpoint():

@@ -160,14 +160,16 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
             kind = DSGASNodeTransformer if are_nodes(X) else DSGASTransformer
             given = kind().set_params(**given.get_params() if given else {})
         samples = given._samples(X)
-        y = as_labels(y, samples.ids)
+        y = as_labels(y, samples)
         marker = settle_marker(y, self.unlabelled)
         check_consistent_length(samples, y)
         targets = Targets.read(y, marker, self.class_weight)
         targets, n_train = targets.split(validation, len(y), self.validation_fraction, seed)
 
         labelled = samples[targets.positions]
-        transformer = self._pretrained(given, samples if self.pretrain else labelled, seed)
+        transformer = self._pretrained(
+            given, *((samples, y) if self.pretrain else (labelled, y[targets.positions])), seed
+        )
         rows, C, history = transformer._apply(labelled, "rows"), DEFAULT_C, []
         if validated := n_train < len(labelled):
             head, C = choose_head(rows, targets, n_train)
@@ -248,7 +250,7 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         """
         check_is_fitted(self)
         samples = self.transformer_._samples(X)
-        y = as_labels(y, samples.ids)
+        y = as_labels(y, samples)
         check_consistent_length(samples, y, sample_weight)
         fitted = [self.negative_] if self.multilabel_ else self.classes_.tolist()
         is_open = self.unlabelled == "auto" and self.unlabelled_ is None and -1 not in fitted
@@ -273,7 +275,9 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _pretrained(self, given: BaseTransformer, samples: Any, seed: int) -> BaseTransformer:
+    def _pretrained(
+        self, given: BaseTransformer, samples: Any, y: np.ndarray, seed: int
+    ) -> BaseTransformer:
         """Return a fitted transformer whose model is this classifier's to change."""
         if self.pretrain and hasattr(given, "model_"):
             transformer = copy(given)
@@ -282,4 +286,4 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         transformer = clone(given)
         if transformer.random_state is None and self.random_state is not None:
             transformer.random_state = seed
-        return transformer.set_params(**{} if self.pretrain else {"max_epochs": 0}).fit(samples)
+        return transformer.set_params(**{} if self.pretrain else {"max_epochs": 0}).fit(samples, y)

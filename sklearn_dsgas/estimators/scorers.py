@@ -57,7 +57,7 @@ class _LabelledScorer:
     on_whole_rows: bool
 
     def __call__(self, estimator: BaseEstimator, X: object, y: ArrayLike) -> float:
-        labels, marker = as_labels(y), _marker_of(estimator)
+        labels, marker = as_labels(y, X), _marker_of(estimator)
         if not len(rows := np.flatnonzero(is_labelled(labels, marker))):
             raise ValueError("y has no labels to score. In a cross-validation, use LabelledKFold.")
         X, labels = _safe_indexing(X, rows), labels[rows]

@@ -15,7 +15,16 @@ from sklearn.model_selection import (
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length
 
-from sklearn_dsgas.models.labels import Marker, as_labels, is_labelled, known_values, settle_marker
+from sklearn_dsgas.graphs import Graphs, Nodes
+from sklearn_dsgas.models.labels import (
+    Marker,
+    as_labels,
+    is_known,
+    is_labelled,
+    known_values,
+    pandas_index,
+    settle_marker,
+)
 from sklearn_dsgas.parameters import RandomState
 
 
@@ -79,6 +88,11 @@ class LabelledKFold(BaseCrossValidator):
         """
         check_consistent_length(X, y, groups)
         labels = as_labels(y)
+        if isinstance(X, Graphs | Nodes) and (index := pandas_index(y)) is not None:
+            from sklearn_dsgas.graphs.formats.frames import misaligned
+
+            if (moved := np.arange(len(X))[X.label_order(index)] != np.arange(len(X))).any():
+                raise misaligned(X.ids.item(moved.argmax()))
         rows = np.flatnonzero(is_labelled(labels, settle_marker(labels, self.unlabelled)))
         known = known_values(labels[rows]) if labels.ndim == 1 else rows
         stratified = labels.ndim == 1 and self._can_stratify(known)
@@ -86,6 +100,8 @@ class LabelledKFold(BaseCrossValidator):
             kind, group = StratifiedKFold if stratified else KFold, np.arange(len(labels))
         else:
             kind = StratifiedGroupKFold if stratified else GroupKFold
+            if not (present := is_known(np.asarray(groups), None)).all():
+                raise ValueError(f"Row {present.argmin()} has no group. Give it one of its own.")
             group = np.unique(np.asarray(groups), return_inverse=True)[1]
         folds = kind(self.n_splits, shuffle=self.shuffle, random_state=self.random_state)
         for _, test in folds.split(rows, known, None if groups is None else group[rows]):

@@ -126,8 +126,8 @@ def _select(
     graphs: Packed, node_choice: AttributeChoice, edge_choice: AttributeChoice
 ) -> tuple[Packed, Notes]:
     """Return the graphs with the chosen attributes alone."""
-    nodes, on_nodes = node_choice.select(graphs.node_columns)
-    edges, on_edges = edge_choice.select(graphs.edge_columns)
+    nodes, on_nodes = node_choice.select(graphs)
+    edges, on_edges = edge_choice.select(graphs)
     chosen = replace(graphs, node_columns=nodes, edge_columns=edges)
     if edges.width < graphs.edge_columns.width:  # Edges may have differed in the rest alone.
         chosen = merge_repeats(chosen)
@@ -149,6 +149,7 @@ def _warn_of_left_out(choices: list[AttributeChoice]) -> None:
         f"{choice.kind}_attributes of from_networkx or from_tables."
         for choice in choices
         for name, reason in choice.left_out.items()
+        if reason
     ]
     if sentences:
         warnings.warn(" ".join(sentences), stacklevel=2)

@@ -21,7 +21,7 @@ class AttributeChoice:
     named : bool
         Whether the user named them. If so, other named attributes can't stand in for them.
     left_out : dict of str to str
-        The attributes that `fit` found unsafe, each with the reason.
+        The attributes that `fit` found unsafe, each with the reason unless a reader gave it.
     """
 
     kind: Kind
@@ -33,12 +33,14 @@ class AttributeChoice:
     def fit(cls, graphs: Packed, kind: Kind, nodes_are_samples: bool) -> Self:
         """Choose among the attributes that were read."""
         columns, left_out = usable_columns(graphs, kind, nodes_are_samples)
+        spare = {a.name: "" for a in graphs.columns(kind).attributes if a.role is Role.SPARE}
+        left_out |= spare
         attributes = columns.attributes if columns.n_rows else ()
         return cls(kind, {a.name: a.width for a in attributes}, columns.is_named, left_out)
 
-    def select(self, columns: Columns) -> tuple[Columns, list[str]]:
+    def select(self, graphs: Packed) -> tuple[Columns, list[str]]:
         """Return the model's columns, by name or else by position, and the names passed over."""
-        if not columns.n_rows:
+        if not (columns := graphs.columns(self.kind)).n_rows:
             return columns.only([]), []
         offered = [
             a for a in columns.attributes if a.role is Role.NAMED or a.name not in self.left_out
@@ -46,6 +48,8 @@ class AttributeChoice:
         widths = {attribute.name: attribute.width for attribute in offered}
         if self.widths.items() <= widths.items():
             names = list(self.widths)
+        elif unread := [name for name in self.widths if (self.kind, name) in graphs.origin.unread]:
+            raise self._error(offered, f" Name {unread} again, as in fit.")
         elif self.named and columns.is_named:
             missing = [name for name in self.widths if widths.get(name) != self.widths[name]]
             raise self._error(

@@ -146,6 +146,10 @@ def _moments(x: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     numbers = dense(x[:, full]).astype(np.float64)
     if len(full):
         centre[full], spread = numbers.mean(axis=0), numbers.std(axis=0)
-        varies = spread > 1e-12 * abs(centre[full])
+        # Fractions that float32 holds exactly were most likely rounded to it.
+        single = (numbers == numbers.astype(np.float32)).all(axis=0) & (centre[full] % 1 != 0)
+        varies = spread > np.where(single & (abs(centre[full]) < 2**20), 2e-7, 1e-12) * abs(
+            centre[full]
+        )
         scale[full] = np.divide(1.0, spread, out=np.zeros_like(spread), where=varies)
     return used, centre, scale

@@ -1,6 +1,6 @@
 """Edge weights on the scale that `fit` saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,9 +8,12 @@ import numpy as np
 from sklearn_dsgas.features.scaling import MAX_MAGNITUDE
 from sklearn_dsgas.graphs import GraphError, Packed
 from sklearn_dsgas.graphs.errors import RowError
+from sklearn_dsgas.graphs.formats.selection import WEIGHTS
 
 COMMON_SHARE = 0.1
 """Where this share of the weights is 1, a graph without weights is an ordinary one."""
+LEAST_CHANCE = 1e-4
+"""Elsewhere it is one if so few edges could all weigh 1 by this chance."""
 OTHER_SCALE = 30.0
 """Weights that are all this factor away from 1 are not on the scale of unweighted edges."""
 
@@ -24,44 +27,59 @@ class WeightScaler:
     mean : float
     signed : bool
         Whether some weights were negative. The sign is then an edge feature.
-    required : bool
-        Whether a graph must come with weights, because 1 would be an unusual one.
+    share_of_ones : float
+        The share of the weights that were 1; all, if some graph had none.
     unweighted : bool
         Whether no graph came with weights.
+    name : str or None
+        The attribute that held the weights.
+    declined : bool
+        Whether the user asked for no weights, so that later ones are left out too.
     counts_repeats : bool, default=True
         Whether an edge that is repeated without weights counts for each time.
     """
 
     mean: float
     signed: bool
-    required: bool
+    share_of_ones: float
     unweighted: bool
+    name: str | None = None
+    declined: bool = False
     counts_repeats: bool = True
 
     @classmethod
     def fit(cls, graphs: Packed) -> Self:
         """Learn from the weights, or from their absence."""
-        weights, bare = graphs.edge_weights(), ~graphs.weighted & (graphs.n_edges > 0)
-        given = abs(weights[graphs.weighted.repeat(graphs.n_edges)])
-        unusual = bool(len(given) and (given == 1).mean() < COMMON_SHARE)
-        if unusual and bare.any() and _is_far_from_one(median := np.median(given)):
+        weights, given = graphs.edge_weights(), graphs.weighted.repeat(graphs.n_edges)
+        magnitudes = abs(weights[given])
+        share = float((magnitudes == 1).mean()) if given.any() else 1.0
+        if (odd := _lack_weights(graphs, share)).any() and _is_far_from_one(
+            median := np.median(magnitudes)
+        ):
             cause = f"has no edge weights, but other graphs have weights near {median:.3g}."
-            raise GraphError(int(bare.argmax()), f"{cause} Give them to all graphs or to none.")
-        mean = float(abs(weights).mean(dtype=float)) if len(weights) else 1.0
+            raise GraphError(int(odd.argmax()), f"{cause} Give them to all graphs or to none.")
         return cls(
-            mean,
-            bool((weights < 0).any()),
-            unusual and not bare.any(),
-            not len(given) and bool(bare.any()),
+            mean=float(abs(weights).mean(dtype=float)) if len(weights) else 1.0,
+            signed=bool((weights < 0).any()),
+            share_of_ones=1.0 if odd.any() else share,
+            unweighted=bool(len(weights) and not given.any()),
+            name=graphs.origin.weight,
+            declined=graphs.origin.declined,
         )
 
     def transform(self, graphs: Packed) -> np.ndarray:
         """Return positive weights, of shape (n_edges,)."""
-        if self.required and (bare := ~graphs.weighted & (graphs.n_edges > 0)).any():
+        if self.name not in (None, *WEIGHTS) and ("edge", self.name) in graphs.origin.unread:
+            raise GraphError(
+                0, f"has its weights in {self.name!r}. Pass weight={self.name!r} again, as in fit."
+            )
+        if (odd := _lack_weights(graphs, self.share_of_ones)).any():
             cause = (
                 f"has no edge weights, but the model was fitted with weights near {self.mean:.3g}."
             )
-            raise GraphError(int(bare.argmax()), cause)
+            raise GraphError(int(odd.argmax()), cause)
+        if graphs.origin.weight and (self.declined or (self.unweighted and graphs.origin.doubtful)):
+            graphs = replace(graphs, weights=None)
         if graphs.weights is None:
             return graphs.edge_weights() * np.float32(min(1 / self.mean, MAX_MAGNITUDE))
         if not self.signed and (negative := graphs.weights < 0).any():
@@ -83,3 +101,9 @@ class WeightScaler:
 
 def _is_far_from_one(weights: np.ndarray | np.floating) -> np.ndarray:
     return np.asarray((weights > OTHER_SCALE) | (weights < 1 / OTHER_SCALE))
+
+
+def _lack_weights(graphs: Packed, share_of_ones: float) -> np.ndarray:
+    """Return which graphs have no weights, although weights of 1 throughout would be unlikely."""
+    unlikely = share_of_ones ** (graphs.n_edges / 2) < LEAST_CHANCE
+    return ~graphs.weighted & unlikely & (share_of_ones < COMMON_SHARE)

@@ -1,7 +1,9 @@
 """From the values of one attribute, in any container, to `Columns`."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Real
 from typing import TypeAlias
 
@@ -17,6 +19,7 @@ Cells: TypeAlias = "Sequence[object] | np.ndarray | sparse.sparray"
 """A number, a text or a vector for each node or edge; None where it has none."""
 
 _LARGEST_EXACT = 2**53
+_NO_VALUES = (dict, date, timedelta, np.datetime64, np.timedelta64, sparse.sparray, sparse.spmatrix)
 
 
 def to_columns(
@@ -94,8 +97,15 @@ def _as_array(cells: Sequence[object] | np.ndarray, name: str) -> np.ndarray:
         return _as_array(cells.ravel(), name).reshape(cells.shape)
     values = cells.tolist() if isinstance(cells, np.ndarray) else cells
     kinds = set(map(type, values))
-    if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
+    if all(
+        issubclass(kind, Real | np.bool_) and kind not in (Fraction, np.timedelta64)
+        for kind in kinds
+    ):
         return np.array(values)
+    if odd := {kind for kind in kinds if issubclass(kind, _NO_VALUES)}:
+        row = next(i for i, value in enumerate(values) if type(value) in odd)
+        cause = f"has a {type(values[row]).__name__} in attribute {name!r}"
+        raise RowError(row, cause, "Convert it to a number, a text or a list of those.")
     if any(map(_is_vector, kinds)):
         return _stack_vectors(values, name)
     if not any(issubclass(kind, str) for kind in kinds):
@@ -131,7 +141,7 @@ def _code_text(values: list[object]) -> tuple[np.ndarray, np.ndarray]:
     # Python strings, because one long text would widen every entry of a numpy string array.
     texts = values
     if set(map(type, values)) != {str}:
-        texts = [None if is_missing(value) else str(value) for value in values]
+        texts = [None if is_missing(value) else _spelt(value) for value in values]
     levels = sorted(map(str, set(texts) - {None}))
     position: dict[object, float] = {
         None: np.nan,
@@ -140,3 +150,7 @@ def _code_text(values: list[object]) -> tuple[np.ndarray, np.ndarray]:
     return np.array(levels, object), np.fromiter(
         map(position.__getitem__, texts), float, len(texts)
     )
+
+
+def _spelt(value: object) -> str:
+    return value.decode() if isinstance(value, bytes) else str(value)

@@ -185,6 +185,12 @@ class Graphs:
         """
         return to_pyg(self.packed)
 
+    def label_order(self, index: "pd.Index") -> np.ndarray | slice:
+        """Return each graph's position in labels with this index."""
+        from sklearn_dsgas.graphs.formats.frames import label_order
+
+        return label_order(index, self.ids)
+
     @property
     def shape(self) -> tuple[int]:
         """``(n_graphs,)``."""

@@ -15,6 +15,10 @@ MAX_CODE_COLUMNS = 32
 _GAPS = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "inf", "-inf"}
 # A decimal comma or a thousands separator; or a sign, a currency or a unit that float refuses.
 _DRESSED_NUMBER = re.compile(r"\W{0,2}(\d[\d\s'.]*,\d[\d,.]*|\d*\.\d+|\d+(?=\s*%))\s*[^\d.]{0,4}")
+# What a CSV file makes of a list or an array.
+_VECTOR = re.compile(
+    r"\[[-+\d.e,\s\[\]]*\d[.\s\]]*\]|\(?(-?\d*\.\d+(e-?\d+)?[,;\s)]+)+-?[\d.e-]*\d\)?"
+)
 _ADVICE = (
     "Correct the value. If the attribute holds categories, name it in categorical=[...], or make "
     "it a pandas Categorical."
@@ -73,6 +77,9 @@ def _spells_measurements(columns: Columns, j: int) -> bool:
     is_whole = np.array([bool(WHOLE.fullmatch(text.strip())) for text in texts])
     if is_number.all():
         return not is_whole.all()
+    if (is_vector := np.array([bool(_VECTOR.fullmatch(text.strip())) for text in texts])).any():
+        advice = "It looks like a vector that was stored as text. Turn it back into a list."
+        raise _error(columns, j, texts, place, is_vector, advice)
     is_gap = np.array([text.strip().lower() in _GAPS for text in texts])
     is_dressed = np.array([bool(_DRESSED_NUMBER.fullmatch(text.strip())) for text in texts])
     counts, numeric = np.bincount(place), is_number | is_dressed

@@ -9,6 +9,8 @@ from sklearn_dsgas.graphs.text import parse_numbers
 
 NAME_SHARE = 0.9
 """Labels are names if this share of them is distinct in each graph; real names repeat at times."""
+MIXED_SHARE = 0.05
+"""A label is the graph's class even if this share of the graphs has a stray second one."""
 LEAST_NAMES = 5
 """Fewer labels than this are often all distinct by chance."""
 
@@ -30,9 +32,11 @@ def usable_columns(
 def _doubt(graphs: Packed, label: Columns, kind: Kind) -> str | None:
     owner = np.arange(len(graphs)).repeat(graphs.n_nodes if kind == "node" else graphs.n_edges)
     known = ~np.isnan(label.column(0))
+    if label.attributes[0].levels is not None:
+        known &= label.texts(0) != ""
     owner, code = owner[known], np.unique(hash_rows(label.values[known]), return_inverse=True)[1]
     n_graphs, n_distinct = len(np.unique(owner)), len(np.unique(owner << 32 | code))
-    if n_distinct == n_graphs:
+    if n_distinct <= n_graphs * (1 + MIXED_SHARE):
         return f"is the same on all {kind}s of a graph, so it may be the graph's class"
 
     n_labels = len(code)

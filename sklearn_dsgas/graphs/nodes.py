@@ -1,5 +1,6 @@
 """One graph's nodes as the rows of a data set."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
@@ -59,17 +60,21 @@ class Nodes:
         self, graph: "Graph | Graphs | Packed", features: "FeaturesLike | None" = None
     ) -> None:
         selection = Selection(None if features is None else [], nodes_are_samples=True)
-        self._set(_read_one(graph, selection), _node_ids(graph), features)
+        whole, ids = _read_one(graph, selection), _node_ids(graph)
+        self._set(whole, whole.node_ids if isinstance(graph, Graphs) else ids, features)
 
     def _set(self, whole: Packed, ids: np.ndarray | None, features: "FeaturesLike | None") -> Self:
         self.whole, self.positions = whole, np.arange(whole.node_ptr[-1])
-        self._ids = self.positions if ids is None else ids
+        self._ids, self._by_id = self.positions if ids is None else ids, False
         if features is None:
             return self
         if is_a(features, "pandas", "DataFrame") or is_a(features, "pandas", "Series"):
             from sklearn_dsgas.graphs.formats.frames import features_of
 
             columns = features_of(features, self._ids, has_names=ids is not None)
+            self._by_id = ids is not None and {*map(str, ids)} <= {
+                *map(str, getattr(features, "index", ()))
+            }
         else:
             columns = to_columns(features if isinstance(features, list) else to_array(features))
         if columns.n_rows != len(self):
@@ -148,7 +153,17 @@ class Nodes:
         selection = Selection(names, edge_attributes, weight, categorical, nodes_are_samples=True)
         keys = Keys(None, source, target, node)
         packed, _, ids = read_tables(edges, nodes, keys, selection, directed)
-        return cls(packed)._set(packed, ids, features)
+        result = cls(packed)._set(packed, ids, features)
+        if (
+            nodes is None
+            and result._by_id
+            and (spare := len(getattr(features, "index", ())) - len(ids))
+        ):
+            warnings.warn(
+                f"{spare} rows of features are in no edge. A node table would keep them.",
+                stacklevel=2,
+            )
+        return result
 
     @property
     def ids(self) -> np.ndarray:
@@ -159,6 +174,12 @@ class Nodes:
     def shape(self) -> tuple[int]:
         """``(n_rows,)``."""
         return (len(self),)
+
+    def label_order(self, index: "pd.Index") -> np.ndarray | slice:
+        """Return each row's position in labels with this index."""
+        from sklearn_dsgas.graphs.formats.frames import label_order
+
+        return label_order(index, self.ids, self._by_id)
 
     def all(self) -> Self:
         """Return all nodes of the graph that these are a part of."""

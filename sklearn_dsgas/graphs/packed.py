@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, Self
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,27 @@ from sklearn_dsgas.graphs.errors import GraphError, Locator, RowError, check_siz
 from sklearn_dsgas.graphs.joining import concatenate_columns
 
 Kind = Literal["node", "edge"]
+
+
+class Origin(NamedTuple):
+    """What a reader passed over, so that a model can tell that it needs just that.
+
+    Attributes
+    ----------
+    unread : frozenset
+        The kind and the name of each attribute that was there, but not read.
+    weight : str or None
+        The attribute that the weights came from.
+    declined : bool
+        Whether the user asked for no weights.
+    doubtful : bool
+        Whether the weights could as well be the nodes' or the graphs'.
+    """
+
+    unread: frozenset[tuple[str, str]] = frozenset()
+    weight: str | None = None
+    declined: bool = False
+    doubtful: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +54,7 @@ class Packed:
         The attributes.
     node_ids : ndarray of shape (n_nodes,) or None
         What the user calls the nodes, where a later error or choice may need it.
+    origin : Origin
     """
 
     node_ptr: np.ndarray
@@ -43,6 +65,7 @@ class Packed:
     node_columns: Columns
     edge_columns: Columns
     node_ids: np.ndarray | None = None
+    origin: Origin = field(default_factory=Origin)
 
     def __len__(self) -> int:
         return len(self.node_ptr) - 1
@@ -84,6 +107,7 @@ class Packed:
             self.node_columns.take(nodes),
             self.edge_columns.take(edges),
             None if self.node_ids is None else self.node_ids[nodes],
+            self.origin,
         )
 
     @classmethod
@@ -102,6 +126,7 @@ class Packed:
             concatenate_columns([part.node_columns for part in parts], starts, "node"),
             concatenate_columns([part.edge_columns for part in parts], starts, "edge"),
             np.concatenate([part.ids() for part in parts], dtype=object) if has_ids else None,
+            parts[0].origin._replace(unread=frozenset().union(*{p.origin.unread for p in parts})),
         )
 
     def ids(self) -> np.ndarray:
@@ -129,7 +154,7 @@ class Packed:
     def digest(self) -> str:
         """Return a hash of the content, the same for every copy of these graphs."""
         arrays = [self.node_ptr, self.edge_ptr, self.edges, self.edge_weights(), self.weighted]
-        sha = hashlib.sha256()
+        sha = hashlib.sha256(bytes([self.origin.declined]))
         for columns in (self.node_columns, self.edge_columns):
             values = columns.values
             for *about, levels in columns.attributes:

@@ -8,7 +8,9 @@ import numpy as np
 from sklearn_dsgas.graphs.columns import Columns, Role
 from sklearn_dsgas.graphs.errors import GraphError, check_size
 from sklearn_dsgas.graphs.matrices import hash_rows
-from sklearn_dsgas.graphs.packed import Packed, local_positions, locate, offsets
+from sklearn_dsgas.graphs.packed import Origin, Packed, local_positions, locate, offsets
+
+_PLAIN = Origin()
 
 
 def pack(
@@ -21,6 +23,7 @@ def pack(
     *,
     weighted: np.ndarray | None = None,
     node_ids: np.ndarray | None = None,
+    origin: Origin = _PLAIN,
 ) -> Packed:
     """Validate graphs that lie end to end, and merge their repeated edges.
 
@@ -37,6 +40,7 @@ def pack(
     weighted : ndarray of shape (n_graphs,), optional
         Which graphs came with weights; by default all if there are `weights`, else none.
     node_ids : ndarray of shape (total_nodes,), optional
+    origin : Origin, optional
 
     Returns
     -------
@@ -47,12 +51,14 @@ def pack(
     node_ptr, edge_ptr = offsets(n_nodes), offsets(n_edges)
     node_columns = node_columns or Columns.empty(node_ptr[-1])
     edge_columns = edge_columns or Columns.empty(edge_ptr[-1])
-    # Ids are slow to pickle, so they stay only where fit may have to point at a node.
+    # Ids are slow to pickle, so they stay only where an error or a join may need them.
     attributes = (*node_columns.attributes, *edge_columns.attributes)
-    if not any(a.levels is not None or a.role is Role.LABEL for a in attributes):
+    if len(n_nodes) > 1 and not any(
+        a.levels is not None or a.role is Role.LABEL for a in attributes
+    ):
         node_ids = None
     weighted = np.full(len(n_nodes), weights is not None) if weighted is None else weighted
-    fields = edges.astype(np.int32), weights, weighted, node_columns, edge_columns, node_ids
+    fields = edges.astype(np.int32), weights, weighted, node_columns, edge_columns, node_ids, origin
     return merge_repeats(Packed(node_ptr, edge_ptr, *fields))
 
 

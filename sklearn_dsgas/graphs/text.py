@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-WHOLE = re.compile(r"[-+]?\d+")
+WHOLE = re.compile(r"[-+]?\d+|True|False")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
+_TRUTHS = {"True": "1", "False": "0"}
 
 
 def is_missing(value: object) -> bool:
@@ -15,10 +16,9 @@ def is_missing(value: object) -> bool:
 
 
 def parse_numbers(texts: Iterable[str]) -> np.ndarray:
-    """Return the number that each text spells, or NaN."""
-    return np.array(
-        [t if NUMBER.fullmatch(t) else "nan" for t in map(str.strip, texts)], object
-    ).astype(float)
+    """Return the number that each text spells, or NaN. True and False are 1 and 0."""
+    known = [t if NUMBER.fullmatch(t) else _TRUTHS.get(t, "nan") for t in map(str.strip, texts)]
+    return np.array(known, object).astype(float)
 
 
 def spell_numbers(numbers: np.ndarray) -> np.ndarray:

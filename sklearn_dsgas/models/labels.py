@@ -1,30 +1,32 @@
 """Labels as users give them, and which of them are missing."""
 
 from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
-from sklearn_dsgas.graphs.formats import is_a
+from sklearn_dsgas.graphs import Graphs, Nodes
 from sklearn_dsgas.graphs.text import is_missing, parse_numbers
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Marker = str | float | None
 """What stands in `y` for a missing label, besides None and NaN."""
 
 
-def as_labels(y: ArrayLike | None, ids: np.ndarray | None = None) -> np.ndarray:
+def as_labels(y: ArrayLike | None, X: object = None) -> np.ndarray:
     """Return `y` as an array of shape (n_samples,) or (n_samples, n_labels).
 
-    A pandas object that is indexed by the samples' `ids` is put in their order.
+    A pandas object that is indexed by the ids of the samples `X` is put in their order.
     """
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if ids is not None and (is_a(y, "pandas", "Series") or is_a(y, "pandas", "DataFrame")):
-        from sklearn_dsgas.graphs.formats.frames import in_order_of
-
-        y = in_order_of(y, ids)
+    if isinstance(X, Graphs | Nodes) and (index := pandas_index(y)) is not None:
+        return as_labels(y)[X.label_order(index)]
     labels = sparse.csr_array(y).toarray() if sparse.issparse(y) else np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         labels = np.asarray(y, dtype=object)  # numpy would make a class "nan" of a gap.
@@ -33,11 +35,16 @@ def as_labels(y: ArrayLike | None, ids: np.ndarray | None = None) -> np.ndarray:
     return column_or_1d(labels, warn=True) if labels.shape[1:] == (1,) else labels
 
 
+def pandas_index(y: object) -> "pd.Index | None":
+    """Return the index of a Series or a DataFrame."""
+    return getattr(y, "index", None) if hasattr(y, "iloc") else None
+
+
 def settle_marker(y: np.ndarray, unlabelled: Marker) -> Marker:
     """Return the marker that ``unlabelled="auto"`` stands for with these labels.
 
-    -1 marks a missing label beside text. It is a class beside one other number, and a number
-    among fractions. Anywhere else it could be either, and the user has to say.
+    -1 marks a missing label beside text. It is a class beside one other number, and a number among
+    fractions or numbers that seldom repeat. Anywhere else it could be either: the user has to say.
     """
     if unlabelled != "auto":
         return unlabelled
@@ -47,7 +54,8 @@ def settle_marker(y: np.ndarray, unlabelled: Marker) -> Marker:
     is_text = any(isinstance(value, str) for value in others)
     if is_text and (np.isnan(numbers).any() or -1 in values):
         return -1
-    if len(others) in (len(values), 1) or (numbers % 1 > 0).any():
+    seldom_repeat = y.ndim == 1 and len(others) >= max(20, is_known(y, -1).sum() / 2)
+    if len(others) in (len(values), 1) or seldom_repeat or (numbers % 1 > 0).any():
         return None
     raise ambiguous_marker()
 

@@ -46,7 +46,7 @@ def _encoder(old: Json, arrays: Arrays) -> Json:
     weights = {
         "mean": mean,
         "signed": False,
-        "required": not 1 / 30 < mean < 30,
+        "share_of_ones": 1.0,
         "unweighted": False,
         "counts_repeats": False,
     }

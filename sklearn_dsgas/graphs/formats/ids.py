@@ -20,7 +20,7 @@ def number_ids(columns: Sequence[pd.Series | pd.Index]) -> tuple[list[np.ndarray
     codes : list of ndarray
         For each column, its ids' positions in `ids`.
     ids : ndarray
-        The distinct ids, sorted.
+        The distinct ids, sorted; a ``Categorical`` sorts by its own order.
     """
     coded = [pd.factorize(column) for column in columns]
     distinct = [np.asarray(own) for _, own in coded]
@@ -30,6 +30,11 @@ def number_ids(columns: Sequence[pd.Series | pd.Index]) -> tuple[list[np.ndarray
         places = [ids.searchsorted(own) if len(own) else np.arange(0) for own in distinct]
     else:
         places, ids = _number_objects([own.tolist() for _, own in coded])
+    for column in (column for column in columns if column.dtype == "category"):
+        rank = column.dtype.categories.get_indexer(pd.Index(ids, tupleize_cols=False))
+        if (rank >= 0).all():
+            ids, places = ids[rank.argsort()], [rank.argsort().argsort()[p] for p in places]
+            break
     return [place[codes] for place, (codes, _) in zip(places, coded, strict=True)], ids
 
 

@@ -64,18 +64,23 @@ def read_networkx(graphs: "Sequence[nx.Graph]", selection: Selection) -> Packed:
         # Gephi leaves out weights of 1. A name that no edge has is a mistake.
         is_weight = name in (WEIGHTS if selection.weight == "auto" else [selection.weight])
         default = 1 if is_weight and name in edge_names else None
+        if default and selection.weight == "auto" and edge_names >= set(WEIGHTS):
+            return [record.get(name, record.get(WEIGHTS[1], 1)) for record in edge_records]
         return [record.get(name, default) for record in edge_records]
 
     node_names, edge_names = (set().union(*filter(None, r)) for r in (node_records, edge_records))
-    weights, node_columns, edge_columns, weight = selection.read(
+    weights, node_columns, edge_columns, origin = selection.read(
         Source(len(node_records), node_names, on_node, at_node),
         Source(len(edge_records), edge_names, on_edge, at_edge),
         naming_advice("from_networkx"),
     )
+    weight = origin.weight
     runs = pairwise(edge_ptr.tolist() if weight else ())
     weighted = np.array([any(weight in edge_records[i] for i in range(*run)) for run in runs])
     parts = edges, weights, node_columns, edge_columns
-    return pack(n_nodes, n_edges, *parts, weighted=weighted if weight else None, node_ids=ids)
+    return pack(
+        n_nodes, n_edges, *parts, weighted=weighted if weight else None, node_ids=ids, origin=origin
+    )
 
 
 def _add_defaults(records: list[Record], count: int, defaults: Record | None) -> None:

@@ -27,6 +27,9 @@ Store: TypeAlias = "Mapping[str, Tensor]"
 def read_data(graphs: "Sequence[Data]", selection: Selection) -> Packed:
     """Pack Data objects."""
     stores = [graph.to_dict() for graph in graphs]
+    if any("edge_weight" in store for store in stores):  # Some may call it by its other name.
+        for store in (s for s in stores if "weight" in s and "edge_weight" not in s):
+            store["edge_weight"] = store.pop("weight")
     edges = [_edges(i, store) for i, store in enumerate(stores)]
     n_edges = np.array([part.shape[1] for part in edges])
     check_size(0, n_edges.sum())

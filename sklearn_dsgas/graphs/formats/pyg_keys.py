@@ -1,5 +1,6 @@
 """Which keys of PyG graphs describe nodes, and which edges."""
 
+import warnings
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
@@ -72,13 +73,17 @@ def pack_collated(graphs: Collated, selection: Selection) -> Packed:
     edge_roles = dict.fromkeys((*FEATURES, "edge_type", "pos"), Role.EXTRA) | both
     if "edge_weight" in on_edges:  # PyG's own name comes first.
         selection = replace(selection, weight="edge_weight")
-    weights, node_columns, edge_columns, weight = selection.read(
+    weights, node_columns, edge_columns, origin = selection.read(
         Source(node_ptr[-1], on_nodes, on_node, partial(at, node_ptr, "node"), roles=node_roles),
         Source(edge_ptr[-1], on_edges, on_edge, partial(at, edge_ptr, "edge"), roles=edge_roles),
         "To use one, put it into x or edge_attr.",
     )
-    weighted = graphs.fits(on_edges[weight], n_edges) > 0 if weight else None
-    return pack(n_nodes, n_edges, edges, weights, node_columns, edge_columns, weighted=weighted)
+    weighted = graphs.fits(origin.weight, n_edges) > 0 if origin.weight else None
+    if origin.weight == "weight":
+        doubtful = any(graphs.fits("weight", n).all() for n in (n_nodes, np.ones_like(n_nodes)))
+        origin = origin._replace(doubtful=doubtful)
+    parts = edges, weights, node_columns, edge_columns
+    return pack(n_nodes, n_edges, *parts, weighted=weighted, origin=origin)
 
 
 def _sort_keys(graphs: Collated) -> tuple[dict[str, str], dict[str, str]]:
@@ -86,22 +91,21 @@ def _sort_keys(graphs: Collated) -> tuple[dict[str, str], dict[str, str]]:
     on_nodes, on_edges = {}, {}
     for key in sorted(graphs.keys):
         # With edge_label_index, edge_label is the target of a link prediction.
-        if (
-            key in _NOT_ATTRIBUTES
-            or "mask" in key
-            or key.removesuffix("_index") + "_index" in graphs.keys
-        ):
+        is_link = key.startswith("edge_") and key.removesuffix("_index") + "_index" in graphs.keys
+        if key in _NOT_ATTRIBUTES or "mask" in key or is_link:
             continue
         if not key.startswith("edge_") and _describes(graphs, key, graphs.n_nodes, "nodes"):
             on_nodes[key] = key
         if key not in _NODE_KEYS and _describes(graphs, key, graphs.n_edges, "edges"):
             on_edges[key] = key
+        if key in ("weight", *SHARED_ATTRIBUTES) and key not in on_nodes | on_edges:
+            _check_of_whole_graphs(graphs, key)
     # PyG's from_networkx puts "edge_" before a name that the nodes have too.
     for name in SHARED_ATTRIBUTES:
         if f"edge_{name}" in on_edges and name in on_nodes:
             on_edges[name] = on_edges.pop(f"edge_{name}")
-    if on_nodes.pop("pos", None):
-        on_edges["pos"] = "pos"
+    if "pos" in on_nodes and (graphs.n_edges.any() or not (graphs.n_nodes > 1).any()):
+        on_edges["pos"] = on_nodes.pop("pos")
     if "weight" in on_edges and "edge_weight" not in on_edges:
         on_nodes.pop("weight", None)
     return on_nodes, on_edges
@@ -118,3 +122,22 @@ def _describes(graphs: Collated, key: str, counts: np.ndarray, what: str) -> boo
             cause = f"has no {key}, but other graphs do. Give it to all or to none."
             raise GraphError(int(fits.argmin()), cause)
     return bool(fits.all() and (fits[counts > 0] > 0).any())
+
+
+def _check_of_whole_graphs(graphs: Collated, key: str) -> None:
+    """Refuse a key that a transform, such as ``AddSelfLoops``, has left with too few rows."""
+    single = np.ones_like(graphs.n_nodes)
+    if ((graphs.fits(key, single) != 0) | (graphs.fits(key, 0 * single) != 0)).all():
+        return
+    fits = [(graphs.fits(key, counts) != 0) | (counts == 0) for counts in graphs[:2]]
+    best = max(fits, key=np.sum)
+    # Features or labels may well describe the whole graph, but several weights hardly do.
+    if key == "weight" or best.mean() > 0.5:
+        i = int(best.argmin())
+        sizes = f"{graphs.n_nodes[i]} nodes and {graphs.n_edges[i]} edges"
+        raise GraphError(
+            i, f"has {sizes}, but another number of rows in {key}. Correct or delete it."
+        )
+    warnings.warn(
+        f"Not using {key!r}: its rows match neither the nodes nor the edges.", stacklevel=2
+    )

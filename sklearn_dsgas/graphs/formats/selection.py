@@ -10,6 +10,7 @@ import numpy as np
 from sklearn_dsgas.graphs.cells import Cells, to_columns, to_weights
 from sklearn_dsgas.graphs.columns import Columns, Role
 from sklearn_dsgas.graphs.errors import Locator, located
+from sklearn_dsgas.graphs.packed import Origin
 from sklearn_dsgas.graphs.text import NUMBER, WHOLE, is_missing
 
 Names = str | Sequence[str] | None
@@ -48,12 +49,12 @@ class Source(NamedTuple):
 
 
 class Selected(NamedTuple):
-    """The last three positional arguments of `pack`, and the name of the weights."""
+    """The last three positional arguments of `pack`, and its `origin`."""
 
     weights: np.ndarray | None
     node_columns: Columns
     edge_columns: Columns
-    weight_name: str | None
+    origin: Origin
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ class Selection:
             weights = (
                 to_weights(on_edges.get(weight), weight) if weight and on_edges.n_rows else None
             )
-        return Selected(weights, self._read(on_nodes, nodes), self._read(on_edges, edges), weight)
+        unread = [("node", str(name)) for name in on_nodes.names if name not in nodes]
+        unread += [("edge", str(name)) for name in on_edges.names if name not in (*edges, weight)]
+        origin = Origin(frozenset(unread), weight, declined=self.weight is None)
+        return Selected(weights, self._read(on_nodes, nodes), self._read(on_edges, edges), origin)
 
     def _roles(self, names: Names, usual: Mapping[str, Role], source: Source) -> dict[str, Role]:
         if names is not None:

@@ -55,7 +55,7 @@ def read_tables(
             where = " for that graph" if keys.graph else ""
             raise on_edges.error(found < 0, column, f"which the node table does not list{where}")
 
-    weights, node_columns, edge_columns, _ = selection.read(
+    weights, node_columns, edge_columns, origin = selection.read(
         on_nodes.source({keys.graph, keys.node}),
         on_edges.source({keys.graph, keys.source, keys.target}),
         naming_advice("from_tables"),
@@ -73,6 +73,7 @@ def read_tables(
         edge_columns.take(rows[edge_order]),
         weighted=weighted,
         node_ids=node_ids,
+        origin=origin,
     )
     return packed, graph_ids, node_ids
 

@@ -53,12 +53,17 @@ def _group(key: np.ndarray, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
     _, rows, group = np.unique(key, return_index=True, return_inverse=True)
     for j in range(columns.width if len(rows) < len(key) else 0):
         column = np.nan_to_num(columns.column(j), nan=-1)
-        noise = 0.0
-        if columns.owner(j).found is Found.NUMBERS:
-            noise = ROUNDING * column.std() + 4 * np.finfo(column.dtype).eps * abs(column).max()
-        if (abs(column - column[rows][group]) <= noise).all():
+        exact = columns.owner(j).found is not Found.NUMBERS
+        if _agree(column, column[rows][group], exact).all():
             continue
         order = np.lexsort((column, group))
-        new = np.r_[True, (np.diff(group[order]) > 0) | (np.diff(column[order]) > noise)]
+        same = _agree(column[order[1:]], column[order[:-1]], exact)
+        new = np.r_[True, (np.diff(group[order]) > 0) | ~same]
         group[order], rows = new.cumsum() - 1, order[new]
     return group, rows
+
+
+def _agree(a: np.ndarray, b: np.ndarray, exact: bool) -> np.ndarray:
+    """Tell which values differ by rounding at most: float32's, if it holds them."""
+    single = (a == a.astype(np.float32)) & (b == b.astype(np.float32)) & (abs(a) < 2**10)
+    return a == b if exact else np.isclose(a, b, np.where(single, ROUNDING, 1e-13), 1e-15)
