@@ -18,8 +18,8 @@ __all__ = [
     "HasMethods",
     "Interval",
     "Options",
+    "Parameters",
     "RandomState",
-    "Settings",
     "StrOptions",
     "check_names",
     "check_values",
@@ -28,10 +28,10 @@ __all__ = [
 ]
 
 RandomState = int | np.random.RandomState | None
-T = TypeVar("T", bound="Settings")
+T = TypeVar("T", bound="Parameters")
 
 
-class Settings(BaseEstimator):
+class Parameters(BaseEstimator):
     """Parameters that ``clone`` and ``set_params`` handle, with a table of constraints."""
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {}
@@ -54,7 +54,7 @@ def draw_seed(random_state: RandomState) -> int:
     return int(rng.randint(2**31 - 1))
 
 
-def check_names(owner: Settings, parameter: str, known: tuple[str, ...], least: int = 1) -> None:
+def check_names(owner: Parameters, parameter: str, known: tuple[str, ...], least: int = 1) -> None:
     """Check that a parameter lists distinct names among the known ones."""
     names = getattr(owner, parameter)
     if len(names) < least or len(set(names)) < len(names) or not set(names) <= set(known):
@@ -64,7 +64,7 @@ def check_names(owner: Settings, parameter: str, known: tuple[str, ...], least: 
         )
 
 
-def check_values(owner: Settings, parameter: str, interval: Interval) -> None:
+def check_values(owner: Parameters, parameter: str, interval: Interval) -> None:
     """Check that a parameter lists distinct numbers in an interval."""
     values = getattr(owner, parameter)
     if not all(map(interval.is_satisfied_by, values)) or not 0 < len(values) == len(set(values)):

@@ -23,7 +23,7 @@ from sklearn_dsgas import (
     save,
 )
 from sklearn_dsgas.models.recipe import Trial
-from sklearn_dsgas.search import SAMPLERS, SEARCHES, Designs
+from sklearn_dsgas.search import SAMPLER_NAMES, SEARCHES, TrialSpace
 from sklearn_dsgas.training.loop import _PhasedNet
 from tests.helpers import (
     QUICK,
@@ -52,7 +52,7 @@ def by_trials(**settings):
 def test_contract(search, level, space, tmp_path, capfd):
     kind, X = LEVELS[level]
     model = kind(**QUICK | {"max_epochs": 1}, search=search, space=space, learning_rate=0.01)
-    if search in SAMPLERS:
+    if search in SAMPLER_NAMES:
         model.set_params(search__n_trials=4, search__round_size=2)
     before, global_state = pickle.dumps(model), torch.get_rng_state()
     rows = model.fit_transform(X)
@@ -63,7 +63,7 @@ def test_contract(search, level, space, tmp_path, capfd):
     np.testing.assert_array_equal(pickle.loads(before).fit_transform(X), rows)
     for slot, chosen in model.architecture_.choices.items():
         assert chosen == tuple(model.options_[slot][i] for i in model.mixture_[slot].argmax(1))
-    assert len(pd.DataFrame(model.trials_)) == (4 if search in SAMPLERS else 0)
+    assert len(pd.DataFrame(model.trials_)) == (4 if search in SAMPLER_NAMES else 0)
     save(model, tmp_path / "model")
     loaded = load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.transform(X), rows)
@@ -81,17 +81,17 @@ def test_gumbel_draws_options_as_often_as_the_mixture_says():
 
 
 def test_learning_samplers_beat_random_search_on_a_known_optimum():
-    designs = Designs(SearchSpace(), [], 3, {"n_layers": [3]})
+    candidates = TrialSpace(SearchSpace(), [], 3, {"n_layers": [3]})
 
     def best(sampler, seed):
         goal = np.random.default_rng(seed).choice(SearchSpace().aggregations, (3, 3))
 
-        def matches(architecture, weights, effort):
+        def matches(architecture, weights, step_fraction):
             return (np.array([*architecture.choices.values()]) == goal).sum(), {}
 
-        return max(Trials(sampler=sampler, n_trials=60).run(designs, matches, seed)[1]["score"])
+        return max(Trials(sampler=sampler, n_trials=60).run(candidates, matches, seed)[1]["score"])
 
-    means = {s: np.mean([best(s, seed) for seed in range(12)]) for s in SAMPLERS if s != "tpe"}
+    means = {s: np.mean([best(s, seed) for seed in range(12)]) for s in SAMPLER_NAMES if s != "tpe"}
     floor = means.pop("random") + 0.5
     assert min(means.values()) > floor, means
 

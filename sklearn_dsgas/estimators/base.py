@@ -25,9 +25,9 @@ from sklearn_dsgas.models.module import Embedder
 from sklearn_dsgas.models.recipe import Recipe, Trial, typical_samples
 from sklearn_dsgas.models.scoring import SCORE_SAMPLES, SCORE_SIZE
 from sklearn_dsgas.nn import Readout
-from sklearn_dsgas.parameters import Interval, Settings, StrOptions, draw_seed, resolve
+from sklearn_dsgas.parameters import Interval, Parameters, StrOptions, draw_seed, resolve
 from sklearn_dsgas.pretext import Pretext
-from sklearn_dsgas.search import DSGAS, SAMPLER, SEARCHES, Trials
+from sklearn_dsgas.search import DSGAS, IS_SAMPLER, SEARCHES, Trials
 from sklearn_dsgas.spaces import SPACES, Architecture, SearchSpace
 from sklearn_dsgas.training import Checkpoint, unnamed
 from sklearn_dsgas.version import __version__
@@ -37,7 +37,7 @@ _POSITIVE = Interval(Integral, 1, None, closed="left")
 _NOT_IN_RESULT = ("memory", "n_jobs", "verbose")
 
 
-class GraphEstimator(Settings):
+class GraphEstimator(Parameters):
     """An estimator that takes a collection of graphs or nodes, and trains in epochs."""
 
     @property
@@ -84,7 +84,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         "hidden_size": [_POSITIVE, _AUTO],
         "n_layers": [_POSITIVE, _AUTO],
         "space": [StrOptions(set(SPACES)), SearchSpace],
-        "search": [StrOptions(set(SEARCHES)), DSGAS, Trials, Architecture, SAMPLER],
+        "search": [StrOptions(set(SEARCHES)), DSGAS, Trials, Architecture, IS_SAMPLER],
         "features": [StrOptions({"enriched", "raw"})],
         "max_epochs": [Interval(Integral, 0, None, closed="left"), _AUTO],
         "batch_size": [Interval(Integral, 2, None, closed="left")],
@@ -305,7 +305,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
         recipe, device = self._recipe(), resolve_device(self.device)
         design = self.search if isinstance(self.search, Architecture) else None
         search = (
-            Trials(sampler=self.search) if SAMPLER.is_satisfied_by(self.search) else self.search
+            Trials(sampler=self.search) if IS_SAMPLER.is_satisfied_by(self.search) else self.search
         )
         searcher: Any = resolve("none" if design else search, SEARCHES)
         if not design and not isinstance(searcher, Trials):
@@ -324,7 +324,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
             )
             trial, record = Trial(recipe, store, seed, scorer), (folder, key)
             design, trials = searcher.run(
-                recipe.designs, trial, seed, self.n_jobs, self.verbose, record
+                recipe.candidates, trial, seed, self.n_jobs, self.verbose, record
             )
             searcher = resolve("none", SEARCHES)
         callbacks = deepcopy(self.callbacks)  # They gather state, and parameters must not change.

@@ -12,7 +12,15 @@ from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.features import Encoder
 from sklearn_dsgas.features.cropping import cropped
 from sklearn_dsgas.features.notes import Notes
-from sklearn_dsgas.graphs import GraphError, Graphs, Packed, cut, read, read_chunks, starting_at
+from sklearn_dsgas.graphs import (
+    GraphError,
+    Graphs,
+    Packed,
+    read,
+    read_chunks,
+    split_by_size,
+    starting_at,
+)
 from sklearn_dsgas.models.model import GraphModel, Model
 from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore
 from sklearn_dsgas.parallel import parallel
@@ -138,7 +146,7 @@ class DSGASTransformer(BaseTransformer):
         encoder = Encoder.fit(graphs, structural=self.features == "enriched")
         if self.max_epochs in ("auto", 0):
             order = rng.permutation(len(graphs))[:AUTO_GRAPHS]
-            enough = max(cut(graphs.sizes[order], AUTO_SIZE)[0].stop, self.batch_size)
+            enough = max(split_by_size(graphs.sizes[order], AUTO_SIZE)[0].stop, self.batch_size)
             graphs = graphs.take(np.sort(order[:enough]))
         encoded = encoder.transform(graphs)
         whole, parts = GraphStore(encoded, device), cropped(encoded, rng)
@@ -161,7 +169,7 @@ def _chunks(X: Any) -> Iterator[tuple[int, Packed]]:
     """Yield bounded runs of graphs, each with the position of its first."""
     start = 0
     for graphs in read_chunks(X, CHUNK_GRAPHS):
-        runs = cut(graphs.sizes, CHUNK_SIZE, CHUNK_GRAPHS)
+        runs = split_by_size(graphs.sizes, CHUNK_SIZE, CHUNK_GRAPHS)
         for run in runs:
             part = graphs.take(np.arange(run.start, run.stop)) if len(runs) > 1 else graphs
             yield start + run.start, part

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from sklearn_dsgas.graphs import cut, spans
+from sklearn_dsgas.graphs import spans, split_by_size
 
 RADIUS = 5
 """Neighbourhoods are measured up to so many hops."""
@@ -53,7 +53,7 @@ def count_balls(closed: sparse.csr_array, limit: int) -> np.ndarray:
         growing = np.flatnonzero(closed @ (size >= limit) == 0)
         work, size = (closed @ size)[growing], np.full(len(size), limit)
         parts = [closed[:0]]
-        for run in cut(work, _BLOCK_WORK):
+        for run in split_by_size(work, _BLOCK_WORK):
             reached = closed[growing[run]] @ members
             size[growing[run]] = counts = np.diff(reached.indptr).clip(max=limit)
             parts.append(reached[counts < limit])
@@ -73,7 +73,7 @@ def count_triangles(closed: sparse.csr_array) -> np.ndarray:
     order = np.argsort(np.diff(closed.indptr), kind="stable")
     up = sparse.triu(closed[order][:, order], 1, "csr").astype(np.int32)
     down, n_up, triangles = up.T.tocsr(), np.diff(up.indptr), np.zeros(len(order))
-    for run in cut((up + down) @ n_up, _BLOCK_WORK):
+    for run in split_by_size((up + down) @ n_up, _BLOCK_WORK):
         from_lowest, from_middle = ((first[run] @ up).multiply(up[run]) for first in (up, down))
         triangles[run] += from_lowest.sum(axis=1) + from_middle.sum(axis=1)
         np.add.at(triangles, from_middle.indices, from_middle.data)

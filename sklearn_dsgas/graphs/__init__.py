@@ -7,7 +7,7 @@ from sklearn_dsgas.graphs.errors import GraphError, check_limit, starting_at
 from sklearn_dsgas.graphs.formats import GraphsLike, is_graph, read, read_chunks
 from sklearn_dsgas.graphs.matrices import Matrix
 from sklearn_dsgas.graphs.nodes import Nodes, NodesLike, are_nodes, as_nodes
-from sklearn_dsgas.graphs.packed import Packed, cut, offsets, spans
+from sklearn_dsgas.graphs.packed import Packed, offsets, spans, split_by_size
 from sklearn_dsgas.graphs.packing import pack
 
 __all__ = [
@@ -22,7 +22,6 @@ __all__ = [
     "are_nodes",
     "as_nodes",
     "check_limit",
-    "cut",
     "ids_of",
     "is_graph",
     "offsets",
@@ -30,6 +29,7 @@ __all__ = [
     "read",
     "read_chunks",
     "spans",
+    "split_by_size",
     "starting_at",
     "to_columns",
 ]

@@ -181,7 +181,7 @@ def spans(ptr: np.ndarray, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return new, np.arange(new[-1]) + np.repeat(ptr[index] - new[:-1], counts)
 
 
-def cut(sizes: np.ndarray, most_size: int, most_count: int | None = None) -> list[slice]:
+def split_by_size(sizes: np.ndarray, most_size: int, most_count: int | None = None) -> list[slice]:
     """Cut a sequence into runs of bounded total size and length; an oversized item is alone."""
     ends, runs, start = offsets(sizes), [], 0
     while start < len(sizes):

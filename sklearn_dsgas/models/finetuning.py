@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sklearn_dsgas.graphs import cut
+from sklearn_dsgas.graphs import split_by_size
 from sklearn_dsgas.models.head import C_GRID, Head
 from sklearn_dsgas.models.model import CPU_PASS, Model
 from sklearn_dsgas.models.targets import Targets
@@ -81,7 +81,7 @@ class FineTuning:
 
         @torch.no_grad()
         def validation_loss() -> float:
-            runs = [validation[run] for run in cut(store.sizes[validation], 4 * CPU_PASS)]
+            runs = [validation[run] for run in split_by_size(store.sizes[validation], 4 * CPU_PASS)]
             total = math.fsum(len(run) * loss(store.batch(run)).item() for run in runs)
             return total / len(validation)
 

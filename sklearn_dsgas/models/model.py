@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sklearn_dsgas.graphs import cut
-from sklearn_dsgas.models.scoring import SCORE_SAMPLES, explained
-from sklearn_dsgas.nn import Batch, GraphStore, NodeStore, ReachMap, SuperNetwork, Whitening
+from sklearn_dsgas.graphs import split_by_size
+from sklearn_dsgas.models.scoring import SCORE_SAMPLES, loo_kernel_r2
+from sklearn_dsgas.nn import Batch, GraphStore, HopMixture, NodeStore, SuperNetwork, Whitening
 from sklearn_dsgas.pretext.counts import subtree_counts
 from sklearn_dsgas.pretext.neighbours import narrowed
 from sklearn_dsgas.search import Router
@@ -61,11 +61,11 @@ class Model(nn.Module):
     @torch.no_grad()
     def score(self, batch: Batch) -> float:
         """Return how well the rows explain label-free facts about the batch's samples."""
-        targets = self._facts(batch, torch.Generator(batch.graph.device).manual_seed(0))
+        targets = self._score_targets(batch, torch.Generator(batch.graph.device).manual_seed(0))
         rows, targets = (x[batch.samples][:SCORE_SAMPLES] for x in (self(batch), targets))
-        return explained(rows.cpu(), targets.cpu())
+        return loo_kernel_r2(rows.cpu(), targets.cpu())
 
-    def _facts(self, batch: Batch, generator: torch.Generator) -> Tensor:
+    def _score_targets(self, batch: Batch, generator: torch.Generator) -> Tensor:
         raise NotImplementedError
 
 
@@ -97,10 +97,10 @@ class GraphModel(Model):
     def _embed(self, store: GraphStore, index: np.ndarray) -> Tensor:
         mixture = self.network.mixture()
         on_gpu = GPU_PASS // (self.network.k * self.network.d)
-        runs = cut(store.sizes[index], CPU_PASS if store.device.type == "cpu" else on_gpu)
+        runs = split_by_size(store.sizes[index], CPU_PASS if store.device.type == "cpu" else on_gpu)
         return torch.cat([self.network(store.batch(index[run]), mixture) for run in runs], dim=1)
 
-    def _facts(self, batch: Batch, generator: torch.Generator) -> Tensor:
+    def _score_targets(self, batch: Batch, generator: torch.Generator) -> Tensor:
         return subtree_counts(batch, 3, generator)
 
 
@@ -108,14 +108,14 @@ class NodeModel(Model):
     """Embeds nodes exactly: layer by layer over the whole graph, a block at a time."""
 
     AUTO_STEPS = 40
-    LEARNT = 0.35
+    LEARNED_SCALE = 0.35
     """The length of a factor's learnt columns, beside 1 for its smoothed features."""
 
     trust: Tensor
 
     def __init__(self, network: SuperNetwork, *design: Any) -> None:
         super().__init__(network, *design)
-        self.wide = isinstance(network.input, ReachMap) and "input" in network.slots
+        self.wide = isinstance(network.input, HopMixture) and "input" in network.slots
         self.width += network.layout["widths"]["own"] if self.wide else 0
         self.register_buffer("trust", torch.ones(()))
 
@@ -140,8 +140,8 @@ class NodeModel(Model):
     def _output(self, batch: Batch, z: Tensor) -> Tensor:
         z = F.normalize(z, dim=-1, eps=1e-2)
         if self.wide:
-            smoothed = cast(ReachMap, self.network.input).mix(batch, self.network.mixture())
-            z = torch.cat([smoothed, self.LEARNT * self.trust * z], dim=-1)
+            smoothed = cast(HopMixture, self.network.input).mix(batch, self.network.mixture())
+            z = torch.cat([smoothed, self.LEARNED_SCALE * self.trust * z], dim=-1)
         return z.transpose(0, 1).flatten(1)
 
     def _embed(self, store: NodeStore) -> Iterator[tuple[Batch, Tensor]]:
@@ -157,7 +157,7 @@ class NodeModel(Model):
         for block in store.blocks():
             yield block, network.end([states[-1][:, block.rows]], block, mixture)
 
-    def _facts(self, batch: Batch, generator: torch.Generator) -> Tensor:
+    def _score_targets(self, batch: Batch, generator: torch.Generator) -> Tensor:
         own = narrowed(next(iter(batch.inputs.values())), generator)
         around = batch.adjacency.multiply(batch.weight, own)
         return torch.cat([F.normalize(x[0], dim=-1) for x in (own, around)], dim=-1)

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from sklearn_dsgas.graphs import cut
+from sklearn_dsgas.graphs import split_by_size
 from sklearn_dsgas.models.model import Model
 from sklearn_dsgas.nn import Readout, Seeded, SuperNetwork
 from sklearn_dsgas.pretext import Pretext
-from sklearn_dsgas.search import DSGAS, SAMPLERS, Designs, Weights
+from sklearn_dsgas.search import DSGAS, SAMPLER_NAMES, TrialSpace, Weights
 from sklearn_dsgas.spaces import Architecture, SearchSpace
 from sklearn_dsgas.training import Schedule, train
 
@@ -49,25 +49,25 @@ class Recipe:
     defaults: dict[str, Any]
 
     @property
-    def designs(self) -> Designs:
+    def candidates(self) -> TrialSpace:
         """The architectures to choose among."""
         settings: dict[str, Any] = {name: [value] for name, value in self.defaults.items()}
         settings |= self.space.settings() | {name: [value] for name, value in self.pinned.items()}
-        return Designs(self.space, self.readout.kinds, self.k, settings)
+        return TrialSpace(self.space, self.readout.kinds, self.k, settings)
 
     def check_mixable(self) -> None:
         """Refuse choices that a differentiable search can't make."""
-        if free := [name for name, values in self.designs.settings.items() if len(values) > 1]:
+        if free := [name for name, values in self.candidates.settings.items() if len(values) > 1]:
             raise ValueError(
                 f"The space has several values for {', '.join(free)}, which a differentiable "
                 "search can't mix. Set each on the estimator, or use a search that can choose "
-                f"among them: {', '.join(map(repr, SAMPLERS))}."
+                f"among them: {', '.join(map(repr, SAMPLER_NAMES))}."
             )
 
     def settings(self, architecture: Architecture | None) -> dict[str, Any]:
         """Return the sizes and the training budget for an architecture, or for the mixtures."""
         if architecture is None:
-            return {name: values[0] for name, values in self.designs.settings.items()}
+            return {name: values[0] for name, values in self.candidates.settings.items()}
         own = {"n_layers": architecture.n_layers, **architecture.settings}
         return self.defaults | own | self.pinned
 
@@ -89,12 +89,12 @@ class Recipe:
         seed: int,
         typical: np.ndarray,
         inherited: Weights | None = None,
-        effort: float = 1.0,
+        step_fraction: float = 1.0,
         **loop: Any,
     ) -> Trained:
         """Build a model, train it and freeze its statistics at those of the `typical` samples.
 
-        It starts from the `inherited` weights that fit, and runs the share `effort` of the
+        It starts from the `inherited` weights that fit, and runs the share `step_fraction` of the
         steps. `loop` goes to `train`.
         """
         settings, generator = self.settings(architecture), torch.Generator(store.device)
@@ -118,7 +118,7 @@ class Recipe:
             generator=generator,
         )
         budget = self.batch_size, settings["max_epochs"]
-        schedule = Schedule(store.sizes, *budget, seed, generator, model.AUTO_STEPS, effort)
+        schedule = Schedule(store.sizes, *budget, seed, generator, model.AUTO_STEPS, step_fraction)
         history = train(module, phases, store, schedule, describe=model.describe, **loop)
         searcher.finish(network, model.router)
         network.freeze(store.batch(typical))
@@ -146,12 +146,12 @@ class Trial:
     scorer: Callable[[Model], float] | None
 
     def __call__(
-        self, architecture: Architecture, inherited: Weights, effort: float
+        self, architecture: Architecture, inherited: Weights, step_fraction: float
     ) -> tuple[float, Weights]:
         """Return the score and the trained weights."""
         store, typical = self.store, typical_samples(self.store, self.seed, TRIAL_SIZE)
         model, _, weights = self.recipe.train(
-            store, DSGAS(objective=None), architecture, self.seed, typical, inherited, effort
+            store, DSGAS(objective=None), architecture, self.seed, typical, inherited, step_fraction
         )
         model.finish(store, typical)
         score = self.scorer(model.cpu()) if self.scorer else model.score(store.batch(typical))
@@ -161,4 +161,4 @@ class Trial:
 def typical_samples(store: Any, seed: int, size: int = CALIBRATION_SIZE) -> np.ndarray:
     """Return the positions of random samples that hold about `size` nodes plus edges."""
     order = np.random.default_rng(seed).permutation(len(store))
-    return order[: max(cut(store.sizes[order], size)[0].stop, 32)]
+    return order[: max(split_by_size(store.sizes[order], size)[0].stop, 32)]

@@ -8,7 +8,7 @@ SCORE_SAMPLES, SCORE_SIZE = 1000, 1_000_000
 """A score is taken on at most so many samples, nodes plus edges."""
 
 
-def explained(rows: Tensor, targets: Tensor) -> float:
+def loo_kernel_r2(rows: Tensor, targets: Tensor) -> float:
     """Return the leave-one-out R² of an RBF kernel ridge regression.
 
     The kernel is that of a default ``SVC()``. Leaving each sample out keeps wider

@@ -1,7 +1,7 @@
 """Operations, their mixtures, and the one network class. States are [k, n_nodes, d]."""
 
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.embedding import ReachMap
+from sklearn_dsgas.nn.embedding import HopMixture
 from sklearn_dsgas.nn.features import Features, project, sketch
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.network import SuperNetwork
@@ -17,9 +17,9 @@ __all__ = [
     "Batch",
     "Features",
     "GraphStore",
+    "HopMixture",
     "Mixture",
     "NodeStore",
-    "ReachMap",
     "Readout",
     "Seeded",
     "Shape",

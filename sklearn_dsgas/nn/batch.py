@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sklearn_dsgas.nn.features import Features, take_rows
-from sklearn_dsgas.nn.sparse import Pattern
+from sklearn_dsgas.nn.sparse import SparsityPattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,15 +68,15 @@ class Batch:
         return len(self.graph)
 
     @cached_property
-    def adjacency(self) -> Pattern:
+    def adjacency(self) -> SparsityPattern:
         """The pattern that takes each edge's source to its target."""
-        return Pattern(self.target, self.source, (self.n_nodes, self.n_nodes))
+        return SparsityPattern(self.target, self.source, (self.n_nodes, self.n_nodes))
 
     @cached_property
-    def membership(self) -> Pattern:
+    def membership(self) -> SparsityPattern:
         """The pattern that takes each node to its graph."""
         nodes = torch.arange(self.n_nodes, device=self.graph.device)
-        return Pattern(self.graph, nodes, (self.n_graphs, self.n_nodes))
+        return SparsityPattern(self.graph, nodes, (self.n_graphs, self.n_nodes))
 
     @cached_property
     def degree(self) -> Tensor:
@@ -110,10 +110,10 @@ class Batch:
         """Each graph's number of present nodes, of shape (n_graphs,)."""
         return self.membership.row_sum(self.present)
 
-    def slots(self, k: int) -> Tensor:
-        """Return each node's graph, counted across `k` streams, in shape (k, n_nodes).
+    def pool_index(self, k: int) -> Tensor:
+        """Return each node's graph, counted across `k` factors, in shape (k, n_nodes).
 
-        Each stream has ``n_graphs + 1`` slots; the last takes the absent nodes.
+        Each factor has ``n_graphs + 1`` numbers; the last takes the absent nodes.
         """
         stream = torch.arange(k, device=self.graph.device)[:, None]
         return torch.where(self.present > 0, self.graph, self.n_graphs) + stream * (

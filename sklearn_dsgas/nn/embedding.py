@@ -66,7 +66,7 @@ class InputMap(nn.Module):
         ).sqrt()
 
 
-class ReachMap(InputMap):
+class HopMixture(InputMap):
     """For groups that are the same features at several reaches: one map of their mixture."""
 
     STARTS = ((0.03, 0.04, 0.93), (0.85, 0.05, 0.1), (0.03, 0.3, 0.67))

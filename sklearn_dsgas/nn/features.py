@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from sklearn_dsgas.graphs import Matrix
-from sklearn_dsgas.nn.sparse import Pattern
+from sklearn_dsgas.nn.sparse import SparsityPattern
 
 
 class SparseRows(NamedTuple):
@@ -51,7 +51,7 @@ def project(x: Features, weight: Tensor) -> Tensor:
     if isinstance(x, Tensor):
         return torch.bmm(x.expand(len(weight), -1, -1), weight)
     row = torch.repeat_interleave(x.ptr.diff(), output_size=len(x.column))
-    return Pattern(row, x.column, (len(x.ptr) - 1, x.width)).multiply(x.values, weight)
+    return SparsityPattern(row, x.column, (len(x.ptr) - 1, x.width)).multiply(x.values, weight)
 
 
 def sketch(x: Features, n_planes: int, generator: torch.Generator) -> Tensor:

@@ -17,7 +17,7 @@ UserLayers = Mapping[str, Callable[[int, int], nn.Module]]
 """As `SearchSpace.layers`."""
 
 
-class Stage(nn.Module):
+class SharedLayer(nn.Module):
     """One layer of the paper's network: a `MixedLayer`, a normalisation and ReLU.
 
     Its two halves are apart so that a large graph can pass messages a block at a time.

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sklearn_dsgas.nn.autognn import DenseLayers, SurveyStage
+from sklearn_dsgas.nn.autognn import AutoGNNLayer, DenseLayers
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.embedding import InputMap, ReachMap
-from sklearn_dsgas.nn.layer import Stage, UserLayers
+from sklearn_dsgas.nn.embedding import HopMixture, InputMap
+from sklearn_dsgas.nn.layer import SharedLayer, UserLayers
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.norm import FactorNorm
 from sklearn_dsgas.nn.readout import Readout
@@ -60,12 +60,12 @@ class SuperNetwork(nn.Module):
         def stage(depth: int) -> nn.Module:
             common = d, layout["edge_width"], user_layers or {}
             if f"propagation_{depth}" in slots:
-                return SurveyStage(depth, slots, k, *common)
-            return Stage(depth, slots, readout.norm(k, d), *common)
+                return AutoGNNLayer(depth, slots, k, *common)
+            return SharedLayer(depth, slots, readout.norm(k, d), *common)
 
         # Logits near zero would make the factors copies of each other, and keep them so.
         self.logits = nn.ParameterDict([(s, torch.randn(k, len(o))) for s, o in slots.items()])
-        input_map = ReachMap if "far" in layout["widths"] else InputMap
+        input_map = HopMixture if "far" in layout["widths"] else InputMap
         self.input = input_map(layout["widths"], k if "input" in readout.kinds else 1, d)
         if "input" in slots:
             self.logits["input"] = self.input.first_logits(k)

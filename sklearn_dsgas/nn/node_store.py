@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from sklearn_dsgas.features import Encoded
-from sklearn_dsgas.graphs import cut, offsets, spans
+from sklearn_dsgas.graphs import offsets, spans, split_by_size
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.features import to_features
-from sklearn_dsgas.nn.sparse import Pattern
+from sklearn_dsgas.nn.sparse import SparsityPattern
 from sklearn_dsgas.nn.store import with_loops
 
 WALK_STEPS = 3
@@ -36,9 +36,9 @@ class Block(Batch):
     degrees: Tensor
 
     @cached_property
-    def adjacency(self) -> Pattern:
+    def adjacency(self) -> SparsityPattern:
         """The pattern that takes all nodes to the run's."""
-        return Pattern(self.target, self.source, (self.n_nodes, len(self.degrees)))
+        return SparsityPattern(self.target, self.source, (self.n_nodes, len(self.degrees)))
 
     @property
     def source_degree(self) -> Tensor:
@@ -110,7 +110,7 @@ class NodeStore:
     def blocks(self, n_blocks: int = MAX_BLOCKS) -> Iterator[Block]:
         """Yield the whole graph, a run of nodes at a time, in about `n_blocks` runs at most."""
         sizes, degrees = np.diff(self._ptr) + 1, self._put(self._degree)
-        for rows in cut(sizes, max(BLOCK_SIZE, sizes.sum() // n_blocks)):
+        for rows in split_by_size(sizes, max(BLOCK_SIZE, sizes.sum() // n_blocks)):
             edges = np.arange(self._ptr[rows.start], self._ptr[rows.stop])
             source, target = self._source[edges], self._target[edges]
             loops, weights = np.arange(rows.start, rows.stop), self.encoded.weights[edges]

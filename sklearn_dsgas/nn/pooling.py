@@ -78,7 +78,9 @@ class SortPool(nn.Module):
         key = torch.where(state[..., -1] != 0, state[..., -1], -1e-20 * state.sum(-1))
         # One integer sort ranks all graphs: the slot goes above the float's ordered bits.
         bits = key.float().view(torch.int32).long()
-        order = ((batch.slots(k) << 32) - (bits ^ ((bits >> 31) & 0x7FFFFFFF))).flatten().argsort()
+        order = (
+            ((batch.pool_index(k) << 32) - (bits ^ ((bits >> 31) & 0x7FFFFFFF))).flatten().argsort()
+        )
 
         size, rank = batch.graph_size.long()[:, None], torch.arange(SORT_NODES, device=h.device)
         place = (size.cumsum(0) - size + rank).clamp(max=n - 1)
@@ -98,18 +100,18 @@ class _Maximum(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, h: Tensor, batch: Batch) -> Tensor:
-        (k, _, d), slots = h.shape, batch.slots(len(h)).flatten()
+        (k, _, d), index = h.shape, batch.pool_index(len(h)).flatten()
         top = h.new_zeros(k * (batch.n_graphs + 1), d)
-        index = slots[:, None].expand(-1, d)
-        top.scatter_reduce_(0, index, h.reshape(-1, d), "amax", include_self=False)
+        spread = index[:, None].expand(-1, d)
+        top.scatter_reduce_(0, spread, h.reshape(-1, d), "amax", include_self=False)
         ctx.batch = batch
-        ctx.save_for_backward(h, top, slots)
+        ctx.save_for_backward(h, top, index)
         return top.view(k, -1, d)[:, :-1]
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        h, top, slots = ctx.saved_tensors
-        is_top = top.index_select(0, slots).view_as(h).eq_(h)
+        h, top, index = ctx.saved_tensors
+        is_top = top.index_select(0, index).view_as(h).eq_(h)
         ties = ctx.batch.membership.multiply(ctx.batch.present, is_top)
         share = nn.functional.pad(grad / ties.clamp(min=1), (0, 0, 0, 1))
-        return is_top.mul_(share.flatten(0, 1).index_select(0, slots).view_as(h)), None
+        return is_top.mul_(share.flatten(0, 1).index_select(0, index).view_as(h)), None

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)", module=__name__)
 
 
-class Pattern:
+class SparsityPattern:
     """Where a sparse matrix has entries; their values are given with each product.
 
     Parameters
@@ -58,10 +58,10 @@ class Pattern:
         return power / self.row_sum(power).clamp(min=1e-30).gather(1, row)
 
     @cached_property
-    def transposed(self) -> tuple["Pattern", Tensor]:
+    def transposed(self) -> tuple["SparsityPattern", Tensor]:
         """The transposed pattern, and the order in which it holds the entries."""
         row, order = self.column.sort(stable=True)
-        return Pattern(row, self.row[order], (self.shape[1], self.shape[0])), order
+        return SparsityPattern(row, self.row[order], (self.shape[1], self.shape[0])), order
 
     def diagonal(self, k: int) -> tuple[Tensor, Tensor]:
         """Return the CSR offsets and columns of `k` copies along a diagonal."""
@@ -76,7 +76,7 @@ class Pattern:
         return self._diagonals[k]
 
 
-def _product(pattern: Pattern, values: Tensor, x: Tensor) -> Tensor:
+def _product(pattern: SparsityPattern, values: Tensor, x: Tensor) -> Tensor:
     k, _, d = x.shape
     offsets, columns = pattern.diagonal(k)
     # On CPU this is three times as fast as torch.sparse.mm.
@@ -91,7 +91,7 @@ def _product(pattern: Pattern, values: Tensor, x: Tensor) -> Tensor:
     return out.view(k, pattern.shape[0], d)
 
 
-def _entry_products(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+def _entry_products(pattern: SparsityPattern, left: Tensor, right: Tensor) -> Tensor:
     """Return ``left @ right.mT`` at the pattern's entries, of shape (k, n_entries)."""
     if not left.is_cpu:
         return (left[:, pattern.row] * right[:, pattern.column]).sum(-1)
@@ -106,7 +106,7 @@ def _entry_products(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, pattern: Pattern, values: Tensor, x: Tensor) -> Tensor:
+    def forward(ctx: Any, pattern: SparsityPattern, values: Tensor, x: Tensor) -> Tensor:
         ctx.pattern = pattern
         ctx.save_for_backward(values, x if values.requires_grad else None)
         return _product(pattern, values, x)

@@ -19,7 +19,7 @@ from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.weights import WeightScaler
 from sklearn_dsgas.nn import Seeded, SuperNetwork
-from sklearn_dsgas.parameters import Settings
+from sklearn_dsgas.parameters import Parameters
 from sklearn_dsgas.persistence.archive import Arrays, Json, damaged, read, write
 from sklearn_dsgas.persistence.migration import migrate
 from sklearn_dsgas.pretext import GRAPH_PRETEXTS, NODE_PRETEXTS
@@ -192,7 +192,7 @@ def _to_json(value: Any, arrays: Arrays) -> Any:
     if isinstance(value, dict):
         return {"dict": _to_json([list(pair) for pair in value.items()], arrays)}
     if _VALUES.get(kind := type(value).__name__) is type(value):
-        if isinstance(value, Settings):
+        if isinstance(value, Parameters):
             return {kind: _parameters(value, arrays)}
         return {kind: {f.name: _to_json(getattr(value, f.name), arrays) for f in fields(value)}}
     raise TypeError(f"A {kind} is not data.")

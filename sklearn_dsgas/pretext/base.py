@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Batch, SuperNetwork
-from sklearn_dsgas.parameters import Settings
+from sklearn_dsgas.parameters import Parameters
 
 
-class Pretext(Settings, ABC):
+class Pretext(Parameters, ABC):
     """A label-free task, with one loss for each sample and factor (Eq. 8).
 
     Subclass it, and pass an instance as ``pretext``, to train on a task of your own.

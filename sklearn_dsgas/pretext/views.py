@@ -36,15 +36,15 @@ def draw_view(
 
     choice = (uniform(batch.n_graphs) * len(views)).long().index_select(0, batch.graph)
     has = {view: choice == (views.index(view) if view in views else -1) for view in VIEWS}
-    luck = uniform(batch.n_nodes)
-    dropped = has["drop_nodes"] & (luck < ratio)
+    draw = uniform(batch.n_nodes)
+    dropped = has["drop_nodes"] & (draw < ratio)
     if "subgraph" in views:
-        dropped |= has["subgraph"] & ~_grow(batch, 1 - ratio, uniform(batch.n_graphs), luck)
+        dropped |= has["subgraph"] & ~_grow(batch, 1 - ratio, uniform(batch.n_graphs), draw)
     cut = has["drop_edges"].index_select(0, batch.target) & (uniform(len(batch.target)) < ratio)
-    return batch.masked(~dropped, ~cut, ~(has["mask_features"] & (luck < ratio)))
+    return batch.masked(~dropped, ~cut, ~(has["mask_features"] & (draw < ratio)))
 
 
-def _grow(batch: Batch, share: float, start: Tensor, luck: Tensor) -> Tensor:
+def _grow(batch: Batch, share: float, start: Tensor, draw: Tensor) -> Tensor:
     """Grow a connected part of each graph, hop by hop, toward a share of its nodes."""
     size = batch.graph_size
     seeds = (size.cumsum(0, dtype=torch.long) - size.long()) + (start * size).long()
@@ -56,5 +56,5 @@ def _grow(batch: Batch, share: float, start: Tensor, luck: Tensor) -> Tensor:
         frontier = (reached > 0) * (1 - inside)
         room = share * size - batch.membership.row_sum(inside)
         chance = room / batch.membership.row_sum(frontier).clamp(min=1)
-        inside += frontier * (luck < chance.index_select(0, batch.graph))
+        inside += frontier * (draw < chance.index_select(0, batch.graph))
     return inside > 0

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Batch, SuperNetwork
-from sklearn_dsgas.parameters import Interval, Settings, StrOptions, check_names
+from sklearn_dsgas.parameters import Interval, Parameters, StrOptions, check_names
 from sklearn_dsgas.pretext import Pretext
 from sklearn_dsgas.search.augmentations import AUGMENTATIONS, Augmenter
 from sklearn_dsgas.search.contrast import contrast_loss
@@ -24,7 +24,7 @@ _LEAST_SAMPLES = 16
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class DSGAS(Settings):
+class DSGAS(Parameters):
     """The searcher of Zhang et al. (2023).
 
     Parameters

@@ -15,19 +15,19 @@ from torch import Tensor
 from tqdm import tqdm
 
 from sklearn_dsgas.parallel import parallel
-from sklearn_dsgas.parameters import HasMethods, Interval, Settings, StrOptions
-from sklearn_dsgas.search.designs import Designs
+from sklearn_dsgas.parameters import HasMethods, Interval, Parameters, StrOptions
+from sklearn_dsgas.search.trial_space import TrialSpace
 from sklearn_dsgas.spaces import Architecture
 
-SAMPLERS = ("random", "evolution", "tpe", "graphnas", "agnn")
-SAMPLER = HasMethods("sample_independent")
-SHARED_EFFORT = 1 / 16
+SAMPLER_NAMES = ("random", "evolution", "tpe", "graphnas", "agnn")
+IS_SAMPLER = HasMethods("sample_independent")
+SHARED_STEP_FRACTION = 1 / 16
 """The share of a whole training that a trial with shared weights runs."""
 
 Weights = dict[tuple[str, tuple[int, ...]], Tensor]
 """Tensors by their name in the network and their shape."""
 Evaluate = Callable[[Architecture, Weights, float], tuple[float, Weights]]
-"""Trains an architecture from given weights, with a share of the effort, and scores it."""
+"""Trains an architecture from given weights, with a share of the step_fraction, and scores it."""
 
 
 class Outcome(NamedTuple):
@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Trials(Settings):
+class Trials(Parameters):
     """Train and score one architecture after another, then train the best one afresh.
 
     It needs Optuna. A trial that fails is recorded in the estimator's ``trials_``, and the
@@ -77,7 +77,7 @@ class Trials(Settings):
     start: Architecture | None = None
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "sampler": [StrOptions(set(SAMPLERS)), SAMPLER],
+        "sampler": [StrOptions(set(SAMPLER_NAMES)), IS_SAMPLER],
         "n_trials": [Interval(Integral, 1, None, closed="left"), None],
         "timeout": [Interval(Real, 0, None, closed="neither"), None],
         "round_size": [Interval(Integral, 1, None, closed="left")],
@@ -94,7 +94,7 @@ class Trials(Settings):
 
     def run(
         self,
-        designs: Designs,
+        candidates: TrialSpace,
         evaluate: Evaluate,
         seed: int,
         n_jobs: int | None = None,
@@ -105,7 +105,7 @@ class Trials(Settings):
 
         Parameters
         ----------
-        designs : Designs
+        candidates : TrialSpace
         evaluate : callable
             See `Evaluate`.
         seed : int
@@ -116,11 +116,11 @@ class Trials(Settings):
         from sklearn_dsgas.search.samplers import Study
 
         sampler = deepcopy(self.sampler)  # It gathers state, and parameters must not change.
-        study = Study(sampler, designs.options, seed, self.round_size)
+        study = Study(sampler, candidates.options, seed, self.round_size)
         if self.start:
-            study.enqueue(designs.parameters(self.start))
+            study.enqueue(candidates.parameters(self.start))
         attempt = joblib.Memory(record[0], verbose=0).cache(_attempt, ignore=["evaluate", "shared"])
-        effort = SHARED_EFFORT if self.share_weights else 1.0
+        step_fraction = SHARED_STEP_FRACTION if self.share_weights else 1.0
         size = joblib.effective_n_jobs(n_jobs) if self.timeout else self.round_size
         size = 1 if study.is_exhaustive else size
         rows: list[dict[str, Any]] = []
@@ -130,17 +130,19 @@ class Trials(Settings):
         with bar, parallel(n_jobs) as run:
             while count := min(size, self.n_trials - len(rows) if self.n_trials else size):
                 asked = [study.ask() for _ in range(count)]
-                tried = [designs.architecture(trial.params) for trial in asked]
+                tried = [candidates.architecture(trial.params) for trial in asked]
                 outcomes = list(
                     run(
-                        delayed(attempt)(evaluate, a, shared, effort, (record[1], trial.number))
+                        delayed(attempt)(
+                            evaluate, a, shared, step_fraction, (record[1], trial.number)
+                        )
                         for a, trial in zip(tried, asked, strict=True)
                     )
                 )
                 elapsed = time.monotonic() - started
                 for trial, architecture, outcome in zip(asked, tried, outcomes, strict=True):
                     study.tell(trial, outcome.score)
-                    rows.append(_row(designs, architecture, outcome, elapsed))
+                    rows.append(_row(candidates, architecture, outcome, elapsed))
                 if self.share_weights:
                     for outcome in sorted(outcomes, key=lambda o: o.score if o.weights else 0):
                         shared = shared | outcome.weights  # The better trial's weights win.
@@ -152,12 +154,12 @@ class Trials(Settings):
 
 
 def _attempt(
-    evaluate: Evaluate, architecture: Architecture, shared: Weights, effort: float, key: Any
+    evaluate: Evaluate, architecture: Architecture, shared: Weights, step_fraction: float, key: Any
 ) -> Outcome:
     """Run a trial, as a function whose result joblib can store under `key`."""
     started = time.perf_counter()
     try:
-        score, weights = evaluate(architecture, shared, effort)
+        score, weights = evaluate(architecture, shared, step_fraction)
         if not math.isfinite(score):
             raise FloatingPointError(f"The score is {score}.")
     except Exception as error:
@@ -167,9 +169,9 @@ def _attempt(
 
 
 def _row(
-    designs: Designs, architecture: Architecture, outcome: Outcome, elapsed: float
+    candidates: TrialSpace, architecture: Architecture, outcome: Outcome, elapsed: float
 ) -> dict[str, Any]:
-    parameters = designs.parameters(architecture)
+    parameters = candidates.parameters(architecture)
     return {
         "score": outcome.score,
         "fit_time": outcome.seconds,
@@ -177,7 +179,7 @@ def _row(
         "error": outcome.error,
         "architecture": architecture.to_json(),
         "params": parameters,
-        **{f"param_{name}": parameters.get(name) for name in designs.options},
+        **{f"param_{name}": parameters.get(name) for name in candidates.options},
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
-from sklearn_dsgas.parameters import Settings, check_names
+from sklearn_dsgas.parameters import Parameters, check_names
 
 Slots: TypeAlias = dict[str, tuple[str, ...]]
 """The options of each place in the network where each factor has a choice."""
@@ -15,7 +15,7 @@ MERGINGS = ("max", "concat", "sum", "mean")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class SearchSpace(Settings):
+class SearchSpace(Parameters):
     """The operation pool; by default the paper's.
 
     Parameters

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from sklearn_dsgas.graphs import cut
+from sklearn_dsgas.graphs import split_by_size
 
 MAX_BATCH_SIZE = 300_000
 """Nodes plus edges that a batch is meant to hold at most, on average."""
@@ -37,7 +37,7 @@ class Schedule:
         What the losses draw from.
     auto_steps : int, default=150
         The steps that ``max_epochs="auto"`` aims for, where batches are light.
-    effort : float, default=1.0
+    step_fraction : float, default=1.0
         Run only this share of the steps.
     """
 
@@ -47,7 +47,7 @@ class Schedule:
     seed: int
     generator: torch.Generator
     auto_steps: int = 150
-    effort: float = 1.0
+    step_fraction: float = 1.0
 
     def __len__(self) -> int:
         return self.n_batches
@@ -65,7 +65,7 @@ class Schedule:
     @property
     def n_epochs(self) -> int:
         """The number of passes."""
-        return math.ceil(self._passes * self.effort)
+        return math.ceil(self._passes * self.step_fraction)
 
     @property
     def _passes(self) -> int:
@@ -81,7 +81,11 @@ class Schedule:
         rng = np.random.default_rng([self.seed, epoch])
         self.generator.manual_seed(int(rng.integers(2**62)))
         batches = np.array_split(rng.permutation(len(self.sizes)), self.n_batches)
-        batches = batches[: math.ceil((self._passes * self.effort - epoch + 1) * len(batches))]
+        batches = batches[
+            : math.ceil((self._passes * self.step_fraction - epoch + 1) * len(batches))
+        ]
         return [
-            index[run] for index in batches for run in cut(self.sizes[index], 2 * MAX_BATCH_SIZE)
+            index[run]
+            for index in batches
+            for run in split_by_size(self.sizes[index], 2 * MAX_BATCH_SIZE)
         ]

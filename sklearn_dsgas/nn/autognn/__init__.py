@@ -1,5 +1,5 @@
 """The operations of `AutoGNNSpace`."""
 
-from sklearn_dsgas.nn.autognn.stage import DenseLayers, SurveyStage
+from sklearn_dsgas.nn.autognn.stage import AutoGNNLayer, DenseLayers
 
-__all__ = ["DenseLayers", "SurveyStage"]
+__all__ = ["AutoGNNLayer", "DenseLayers"]

@@ -45,5 +45,5 @@ class Normalisation(nn.Module):
                 groups = self.assign(x).softmax(-1)[..., None] * x[:, :, None]
                 normalised = self.norm(groups.flatten(2), batch.present).view_as(groups)
                 return x + GROUP_SHARE * normalised.sum(2)
-        graph, n_graphs = batch.slots(len(x)).flatten(), len(x) * (batch.n_graphs + 1)
+        graph, n_graphs = batch.pool_index(len(x)).flatten(), len(x) * (batch.n_graphs + 1)
         return self.norm(x.flatten(0, 1), graph, n_graphs).view_as(x)

@@ -28,10 +28,10 @@ ACTIVATIONS = {
 }
 
 
-class SurveyStage(nn.Module):
+class AutoGNNLayer(nn.Module):
     """Dropout, propagation, aggregation, combination, normalisation, activation and skips.
 
-    It is used as `Stage` is, and has its own normalisations.
+    It is used as `SharedLayer` is, and has its own normalisations.
     """
 
     has_skips = True
@@ -66,7 +66,7 @@ class SurveyStage(nn.Module):
         )
 
     def convolve(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
-        """Pass the messages; see `Stage.convolve`."""
+        """Pass the messages; see `SharedLayer.convolve`."""
         x = self.project(self._drop(h, batch, mixture)).expand(self.k, -1, -1)
         weight = self._mix("propagation", mixture, lambda part: part(x, batch))
         weight = weight if (gate := self.gate(batch)) is None else weight * gate
@@ -80,7 +80,7 @@ class SurveyStage(nn.Module):
         return self._mix("combination", mixture, lambda part: part(both))
 
     def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
-        """Finish the layer; see `Stage.activate`."""
+        """Finish the layer; see `SharedLayer.activate`."""
         x = self._mix("normalisation", mixture, lambda part: part(x, batch))
         x = self._mix("activation", mixture, lambda part: part(x))
         gates = {j: mixture[f"skip_{self.depth}_{j}"][:, on] for j, on in self.skips.items()}
@@ -94,8 +94,8 @@ class SurveyStage(nn.Module):
     def _drop(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
         if batch.generator is None or not any(self.rates):
             return h
-        luck = torch.empty_like(h[:1]).uniform_(generator=batch.generator)
-        masks = ((luck >= rate).to(h.dtype) / (1 - rate) for rate in self.rates)
+        uniform = torch.empty_like(h[:1]).uniform_(generator=batch.generator)
+        masks = ((uniform >= rate).to(h.dtype) / (1 - rate) for rate in self.rates)
         return h * mix(mixture[f"dropout_{self.depth}"], masks)
 
 

@@ -8,7 +8,7 @@ from sklearn_dsgas.spaces import Architecture, SearchSpace, Slots
 
 
 @dataclass(frozen=True, eq=False)
-class Designs:
+class TrialSpace:
     """All architectures of `k` factors in a space. Factor 0's choice in a slot is ``"slot[0]"``.
 
     The groups of features are not among the parameters; they keep their first mixture.
