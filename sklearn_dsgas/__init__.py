@@ -10,8 +10,8 @@ from sklearn_dsgas.estimators import (
     paper_settings,
 )
 from sklearn_dsgas.graphs import Graphs, Nodes
+from sklearn_dsgas.objectives import GraphCL, LaGraph, Neighbours, Patterns, Pretext
 from sklearn_dsgas.persistence import load, save
-from sklearn_dsgas.pretext import GraphCL, LaGraph, Neighbours, Patterns, Pretext
 from sklearn_dsgas.search import DSGAS, Gumbel, Trials
 from sklearn_dsgas.spaces import Architecture, AutoGNNSpace, SearchSpace
 from sklearn_dsgas.training import Checkpoint

@@ -9,7 +9,8 @@ from torch_geometric.data import Data
 
 from sklearn_dsgas import DSGAS, DSGASNodeTransformer, DSGASTransformer, Graphs, SearchSpace
 from sklearn_dsgas.features import Encoder
-from sklearn_dsgas.nn import GRAPH_READOUTS, GraphStore, Seeded, SuperNetwork
+from sklearn_dsgas.levels import GraphStore
+from sklearn_dsgas.nn import GRAPH_READOUTS, Seeded, SuperNetwork
 from sklearn_dsgas.search import Router
 
 QUICK = {"k": 2, "hidden_size": 8, "n_layers": 2, "max_epochs": 2, "random_state": 0}

@@ -21,9 +21,9 @@ from sklearn_dsgas import (
     save,
 )
 from sklearn_dsgas.datasets import make_factor_graphs
-from sklearn_dsgas.models.head import Head
-from sklearn_dsgas.models.targets import Targets
-from sklearn_dsgas.nn import GraphStore
+from sklearn_dsgas.levels import GraphStore
+from sklearn_dsgas.objectives.head import Head
+from sklearn_dsgas.objectives.targets import Targets
 from tests.helpers import QUICK, communities
 
 GRAPHS, FACTORS = make_factor_graphs(120, random_state=0, return_X_y=True)

@@ -21,7 +21,7 @@ from sklearn_dsgas import (
     paper_settings,
     save,
 )
-from sklearn_dsgas.nn import GraphStore
+from sklearn_dsgas.levels import GraphStore
 from sklearn_dsgas.training.step import StaticStep
 from tests.helpers import QUICK, communities, random_graphs
 from tests.saved_inputs import wheels

@@ -15,11 +15,12 @@ from torch_geometric.data import Data
 from sklearn_dsgas import AutoGNNSpace, GraphCL, LaGraph, Neighbours, Nodes, Patterns
 from sklearn_dsgas.evaluation import mean_factor_similarity
 from sklearn_dsgas.features import NodeEncoder
-from sklearn_dsgas.nn import NODE_READOUTS, NodeStore, Seeded, SuperNetwork
-from sklearn_dsgas.pretext.counts import cell_counts, subtree_counts
-from sklearn_dsgas.pretext.graphcl import info_nce
-from sklearn_dsgas.pretext.patterns import ridge_losses
-from sklearn_dsgas.pretext.views import draw_view
+from sklearn_dsgas.levels import NodeStore
+from sklearn_dsgas.nn import NODE_READOUTS, Seeded, SuperNetwork
+from sklearn_dsgas.objectives.counts import cell_counts, subtree_counts
+from sklearn_dsgas.objectives.graphcl import info_nce
+from sklearn_dsgas.objectives.patterns import ridge_losses
+from sklearn_dsgas.objectives.views import draw_view
 from sklearn_dsgas.search import Router
 from sklearn_dsgas.search.augmentations import AUGMENTATIONS, Augmenter
 from sklearn_dsgas.search.contrast import contrast_loss

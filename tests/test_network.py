@@ -13,7 +13,7 @@ from sklearn_dsgas.nn import Seeded
 from sklearn_dsgas.nn.aggregation import AGGREGATIONS, Messages, UserLayer
 from sklearn_dsgas.nn.layer import MixedLayer
 from sklearn_dsgas.nn.pooling import Pooled, make_pooling
-from sklearn_dsgas.pretext.views import draw_view
+from sklearn_dsgas.objectives.views import draw_view
 from sklearn_dsgas.spaces.space import MERGINGS, POOLINGS
 from tests.helpers import assert_same_function, make_network, make_store, random_graphs, whole
 from tests.oracle import PlainNetwork, PlainOperation, PlainPooling

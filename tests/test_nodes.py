@@ -20,9 +20,10 @@ from sklearn_dsgas import DSGASNodeTransformer, LaGraph, Neighbours, Nodes, pape
 from sklearn_dsgas.datasets import fetch_nodes
 from sklearn_dsgas.evaluation import evaluate_nodes, logistic_accuracy, random_splits
 from sklearn_dsgas.features import Encoder, NodeEncoder
-from sklearn_dsgas.nn import NODE_READOUTS, NodeStore, Seeded, node_store, project
+from sklearn_dsgas.levels import NodeStore, node_store
+from sklearn_dsgas.nn import NODE_READOUTS, Seeded, project
 from sklearn_dsgas.nn.features import to_features
-from sklearn_dsgas.pretext.lagraph import Decoder
+from sklearn_dsgas.objectives.lagraph import Decoder
 from tests.helpers import (
     QUICK,
     assert_same_function,

@@ -10,7 +10,7 @@ from torch.func import functional_call
 from torch_geometric.loader import DataLoader
 from torch_geometric.utils import dropout_edge, dropout_node
 
-from sklearn_dsgas.pretext.graphcl import info_nce
+from sklearn_dsgas.objectives.graphcl import info_nce
 from sklearn_dsgas.search.contrast import contrast_loss
 from sklearn_dsgas.search.routing import routed_loss
 

@@ -19,14 +19,14 @@ from sklearn.utils.validation import check_is_fitted, check_memory
 from sklearn_dsgas.devices import resolve_device
 from sklearn_dsgas.fingerprint import fingerprint
 from sklearn_dsgas.graphs import Nodes, Packed
-from sklearn_dsgas.models.labels import as_labels
 from sklearn_dsgas.models.model import Model
 from sklearn_dsgas.models.module import Embedder
 from sklearn_dsgas.models.recipe import Recipe, Trial, typical_samples
-from sklearn_dsgas.models.scoring import SCORE_SAMPLES, SCORE_SIZE
 from sklearn_dsgas.nn import Readout
+from sklearn_dsgas.objectives import Pretext
+from sklearn_dsgas.objectives.labels import as_labels
+from sklearn_dsgas.objectives.scoring import SCORE_SAMPLES, SCORE_SIZE
 from sklearn_dsgas.parameters import Interval, Parameters, StrOptions, draw_seed, resolve
-from sklearn_dsgas.pretext import Pretext
 from sklearn_dsgas.search import DSGAS, IS_SAMPLER, SEARCHES, Trials
 from sklearn_dsgas.spaces import SPACES, Architecture, SearchSpace
 from sklearn_dsgas.training import Checkpoint, unnamed

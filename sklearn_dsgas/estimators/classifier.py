@@ -19,8 +19,8 @@ from sklearn_dsgas.estimators.graphs import DSGASTransformer
 from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
 from sklearn_dsgas.graphs import are_nodes
 from sklearn_dsgas.models.finetuning import DEFAULT_C, FineTuning, choose_head
-from sklearn_dsgas.models.head import Head
-from sklearn_dsgas.models.labels import (
+from sklearn_dsgas.objectives.head import Head
+from sklearn_dsgas.objectives.labels import (
     Marker,
     ambiguous_marker,
     as_labels,
@@ -29,7 +29,7 @@ from sklearn_dsgas.models.labels import (
     known_values,
     settle_marker,
 )
-from sklearn_dsgas.models.targets import Targets
+from sklearn_dsgas.objectives.targets import Targets
 from sklearn_dsgas.parameters import Interval, StrOptions, draw_seed
 
 

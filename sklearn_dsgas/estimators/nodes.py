@@ -9,10 +9,11 @@ import torch
 from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.features import Encoder, NodeEncoder
 from sklearn_dsgas.graphs import Nodes, Packed, as_nodes
+from sklearn_dsgas.levels import NodeStore
 from sklearn_dsgas.models.model import NodeModel
-from sklearn_dsgas.nn import NODE_READOUTS, NodeStore
+from sklearn_dsgas.nn import NODE_READOUTS
+from sklearn_dsgas.objectives import NODE_PRETEXTS, Pretext
 from sklearn_dsgas.parameters import Options, StrOptions
-from sklearn_dsgas.pretext import NODE_PRETEXTS, Pretext
 
 AUTO_ROOTS = 40_960
 """``max_epochs="auto"`` starts its walks from at most so many nodes."""

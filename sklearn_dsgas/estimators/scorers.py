@@ -11,7 +11,7 @@ from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, _safe_indexing, get_tags
 
-from sklearn_dsgas.models.labels import Marker, as_labels, is_known, is_labelled, known_values
+from sklearn_dsgas.objectives.labels import Marker, as_labels, is_known, is_labelled, known_values
 
 Scorer = Callable[[BaseEstimator, object, ArrayLike], float]
 

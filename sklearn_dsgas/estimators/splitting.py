@@ -16,7 +16,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length
 
 from sklearn_dsgas.graphs import Graphs, Nodes
-from sklearn_dsgas.models.labels import (
+from sklearn_dsgas.objectives.labels import (
     Marker,
     as_labels,
     is_known,

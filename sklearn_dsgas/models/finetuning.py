@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.graphs import split_by_size
-from sklearn_dsgas.models.head import C_GRID, Head
 from sklearn_dsgas.models.model import CPU_PASS, Model
-from sklearn_dsgas.models.targets import Targets
 from sklearn_dsgas.nn import Batch
+from sklearn_dsgas.objectives.head import C_GRID, Head
+from sklearn_dsgas.objectives.targets import Targets
 from sklearn_dsgas.training import KeepBest, Phase, Schedule, train
 
 AUTO_STEPS = 300

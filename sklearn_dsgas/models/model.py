@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sklearn_dsgas.graphs import split_by_size
-from sklearn_dsgas.models.scoring import SCORE_SAMPLES, loo_kernel_r2
-from sklearn_dsgas.nn import Batch, GraphStore, HopMixture, NodeStore, SuperNetwork, Whitening
-from sklearn_dsgas.pretext.counts import subtree_counts
-from sklearn_dsgas.pretext.neighbours import narrowed
+from sklearn_dsgas.levels import GraphStore, NodeStore
+from sklearn_dsgas.nn import Batch, HopMixture, SuperNetwork, Whitening
+from sklearn_dsgas.objectives.counts import subtree_counts
+from sklearn_dsgas.objectives.neighbours import narrowed
+from sklearn_dsgas.objectives.scoring import SCORE_SAMPLES, loo_kernel_r2
 from sklearn_dsgas.search import Router
 from sklearn_dsgas.spaces import Architecture
 

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from sklearn_dsgas.graphs import is_graph, read
 from sklearn_dsgas.graphs.formats.selection import Selection
+from sklearn_dsgas.levels import GraphStore, NodeStore
 from sklearn_dsgas.models.model import Model, NodeModel
-from sklearn_dsgas.nn import GraphStore, NodeStore
 
 
 class Embedder(nn.Module):

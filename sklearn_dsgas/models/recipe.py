@@ -11,7 +11,7 @@ from torch import nn
 from sklearn_dsgas.graphs import split_by_size
 from sklearn_dsgas.models.model import Model
 from sklearn_dsgas.nn import Readout, Seeded, SuperNetwork
-from sklearn_dsgas.pretext import Pretext
+from sklearn_dsgas.objectives import Pretext
 from sklearn_dsgas.search import DSGAS, SAMPLER_NAMES, TrialSpace, Weights
 from sklearn_dsgas.spaces import Architecture, SearchSpace
 from sklearn_dsgas.training import Schedule, train

@@ -1,14 +1,12 @@
 """Operations, their mixtures, and the one network class. States are [k, n_nodes, d]."""
 
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.embedding import HopMixture
 from sklearn_dsgas.nn.features import Features, project, sketch
+from sklearn_dsgas.nn.input_map import HopMixture
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.network import SuperNetwork
-from sklearn_dsgas.nn.node_store import NodeStore
 from sklearn_dsgas.nn.readout import GRAPH_READOUTS, NODE_READOUTS, Readout
 from sklearn_dsgas.nn.seeding import Seeded
-from sklearn_dsgas.nn.store import GraphStore, Shape
 from sklearn_dsgas.nn.whitening import Whitening
 
 __all__ = [
@@ -16,13 +14,10 @@ __all__ = [
     "NODE_READOUTS",
     "Batch",
     "Features",
-    "GraphStore",
     "HopMixture",
     "Mixture",
-    "NodeStore",
     "Readout",
     "Seeded",
-    "Shape",
     "SuperNetwork",
     "Whitening",
     "project",

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from sklearn_dsgas.nn.autognn import AutoGNNLayer, DenseLayers
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.embedding import HopMixture, InputMap
+from sklearn_dsgas.nn.input_map import HopMixture, InputMap
 from sklearn_dsgas.nn.layer import SharedLayer, UserLayers
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.norm import FactorNorm

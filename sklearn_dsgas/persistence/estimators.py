@@ -19,10 +19,10 @@ from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.weights import WeightScaler
 from sklearn_dsgas.nn import Seeded, SuperNetwork
+from sklearn_dsgas.objectives import GRAPH_PRETEXTS, NODE_PRETEXTS
 from sklearn_dsgas.parameters import Parameters
 from sklearn_dsgas.persistence.archive import Arrays, Json, damaged, read, write
 from sklearn_dsgas.persistence.migration import migrate
-from sklearn_dsgas.pretext import GRAPH_PRETEXTS, NODE_PRETEXTS
 from sklearn_dsgas.search import SEARCHES
 from sklearn_dsgas.spaces import SPACES, Architecture
 

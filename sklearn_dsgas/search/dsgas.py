@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Batch, SuperNetwork
+from sklearn_dsgas.objectives import Pretext
 from sklearn_dsgas.parameters import Interval, Parameters, StrOptions, check_names
-from sklearn_dsgas.pretext import Pretext
 from sklearn_dsgas.search.augmentations import AUGMENTATIONS, Augmenter
 from sklearn_dsgas.search.contrast import contrast_loss
 from sklearn_dsgas.search.redundancy import redundancy

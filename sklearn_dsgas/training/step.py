@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sklearn_dsgas.nn import Batch, GraphStore, Shape
+from sklearn_dsgas.levels import GraphStore, Shape
+from sklearn_dsgas.nn import Batch
 from sklearn_dsgas.training.phase import Phase
 
 Update = Callable[[Batch], Tensor]

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sklearn_dsgas.nn import Batch, SuperNetwork
+from sklearn_dsgas.objectives.base import Pretext
+from sklearn_dsgas.objectives.views import VIEWS, draw_view
 from sklearn_dsgas.parameters import Interval, check_names
-from sklearn_dsgas.pretext.base import Pretext
-from sklearn_dsgas.pretext.views import VIEWS, draw_view
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

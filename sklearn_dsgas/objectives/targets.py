@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from sklearn_dsgas.models.labels import Marker, is_known, is_labelled, known_values
+from sklearn_dsgas.objectives.labels import Marker, is_known, is_labelled, known_values
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,10 @@ from torch import Tensor
 
 from sklearn_dsgas.features import Encoded
 from sklearn_dsgas.graphs import offsets, spans, split_by_size
+from sklearn_dsgas.levels.graph_store import with_loops
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.features import to_features
 from sklearn_dsgas.nn.sparse import SparsityPattern
-from sklearn_dsgas.nn.store import with_loops
 
 WALK_STEPS = 3
 """A training batch is the subgraph that random walks of this length from its roots visit."""

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sklearn_dsgas.nn import Batch, Features, SuperNetwork, sketch
+from sklearn_dsgas.objectives.base import Pretext
 from sklearn_dsgas.parameters import Interval
-from sklearn_dsgas.pretext.base import Pretext
 
 _SKETCH_WIDTH = 256
 

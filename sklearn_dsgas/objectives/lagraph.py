@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Batch, SuperNetwork, project
+from sklearn_dsgas.objectives.base import Pretext
 from sklearn_dsgas.parameters import Interval
-from sklearn_dsgas.pretext.base import Pretext
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sklearn_dsgas.nn import Batch, SuperNetwork
+from sklearn_dsgas.objectives.base import Pretext
+from sklearn_dsgas.objectives.counts import cell_counts, subtree_counts
 from sklearn_dsgas.parameters import Interval
-from sklearn_dsgas.pretext.base import Pretext
-from sklearn_dsgas.pretext.counts import cell_counts, subtree_counts
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
