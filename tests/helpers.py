@@ -10,7 +10,7 @@ from torch_geometric.data import Data
 from sklearn_dsgas import DSGAS, DSGASNodeTransformer, DSGASTransformer, Graphs, SearchSpace
 from sklearn_dsgas.features import Encoder
 from sklearn_dsgas.levels import GraphStore
-from sklearn_dsgas.nn import GRAPH_READOUTS, Seeded, SuperNetwork
+from sklearn_dsgas.nn import Blueprint, ReadoutStyle, Seeded, SuperNetwork
 from sklearn_dsgas.search import Router
 
 QUICK = {"k": 2, "hidden_size": 8, "n_layers": 2, "max_epochs": 2, "random_state": 0}
@@ -62,15 +62,19 @@ def whole(store):
     return store.batch(np.arange(len(store)))
 
 
+def make_blueprint(layout, k, readout, d, space, n_layers=2):
+    readout = ReadoutStyle(readout)
+    slots = space.slots(n_layers, readout.kinds, layout.names)
+    return Blueprint(slots, k, d, layout, space.style, readout, tuple(space.layers or ()))
+
+
 def make_network(batch, k=3, readout="searched", d=6, **space):
     """Return a calibrated float64 network of two layers."""
-    kind = GRAPH_READOUTS.get(readout, readout)
-    widths = {name: x.shape[1] for name, x in batch.inputs.items()}
-    edge_width = 0 if batch.edge_inputs is None else batch.edge_inputs.shape[1]
-    layout, space = {"widths": widths, "edge_width": edge_width}, SearchSpace(**space)
+    space = SearchSpace(**space)
     with Seeded(generator()):
-        slots = space.slots(2, kind.kinds, list(widths))
-        network = SuperNetwork(slots, k, d, layout, kind, space.layers).double()
+        network = SuperNetwork(
+            make_blueprint(batch.layout, k, readout, d, space), space.layers
+        ).double()
     network.calibrate(batch)
     return network
 

@@ -70,7 +70,7 @@ class PlainNetwork(nn.Module):
 
     def forward(self, inputs, edges, graph, n_graphs, temperature=1.0, dropout=0.0):
         fused, factors = self.fused, []
-        shared = None if "input" in fused.readout.kinds else self.start(inputs, 0, {})
+        shared = None if fused.blueprint.readout.has_own_inputs else self.start(inputs, 0, {})
         for k in range(fused.k):
             alpha = {s: (logits[k] / temperature).softmax(0) for s, logits in fused.logits.items()}
             states = [self.start(inputs, k, alpha) if shared is None else shared]

@@ -12,7 +12,7 @@ from torch.testing import assert_close
 from torch_geometric import nn as pyg
 
 from sklearn_dsgas import Architecture, AutoGNNSpace, DSGASTransformer, Trials
-from sklearn_dsgas.nn import GRAPH_READOUTS, Seeded, SuperNetwork
+from sklearn_dsgas.nn import Seeded, SuperNetwork
 from sklearn_dsgas.nn.autognn import norms
 from sklearn_dsgas.nn.autognn.messages import Propagation, Reduction
 from sklearn_dsgas.nn.autognn.recurrent import LayerAttention
@@ -21,6 +21,7 @@ from tests.helpers import (
     QUICK,
     assert_same_rows,
     generator,
+    make_blueprint,
     make_store,
     random_graphs,
     renumbered,
@@ -67,14 +68,19 @@ def test_aggregation_equals_pyg(name):
 @pytest.mark.parametrize("name", ["batch", "pair", "group", "node", "graph"])
 def test_normalisation_equals_pyg_on_each_factor_alone(name):
     with Seeded(generator()):
-        ours, group = norms.Normalisation(name, 2, 4).double(), pyg.DiffGroupNorm(4, norms.GROUPS)
+        ours, group = (
+            norms.Normalisation(
+                name, make_blueprint(BATCH.layout, 2, "wide", 4, AutoGNNSpace())
+            ).double(),
+            pyg.DiffGroupNorm(4, 4),
+        )
     group.lin = getattr(ours, "assign", None)
     expected = {
         "batch": lambda x: pyg.BatchNorm(4).double()(x),
-        "pair": lambda x: pyg.PairNorm(eps=norms.EPS)(x, BATCH.graph),
+        "pair": lambda x: pyg.PairNorm(eps=1e-2)(x, BATCH.graph),
         "group": group.double(),
-        "node": lambda x: x / (x.var(1, correction=0, keepdim=True) + norms.EPS).sqrt(),
-        "graph": lambda x: pyg.GraphNorm(4, norms.EPS).double()(x, BATCH.graph),
+        "node": lambda x: x / (x.var(1, correction=0, keepdim=True) + 1e-2).sqrt(),
+        "graph": lambda x: pyg.GraphNorm(4, 1e-2).double()(x, BATCH.graph),
     }[name]
     assert_close(ours(X, BATCH), torch.stack([expected(x) for x in X]))
 
@@ -90,9 +96,8 @@ def test_attention_over_layers_equals_pyg(d):
 
 @pytest.mark.parametrize("slot", SLOTS)
 def test_every_option_has_an_effect_of_its_own(slot):
-    layout = {"widths": {"attributes": 3}, "edge_width": 0}
     with Seeded(generator()):
-        network = SuperNetwork(SLOTS, 1, 8, layout, GRAPH_READOUTS["wide"]).double()
+        network = SuperNetwork(make_blueprint(BATCH.layout, 1, "wide", 8, AutoGNNSpace())).double()
     batch = whole(make_store(random_graphs(10, 0)))
     batch.inputs["attributes"].mul_(100)  # Past ReLU6's ceiling.
     outputs = []

@@ -16,7 +16,7 @@ from sklearn_dsgas import AutoGNNSpace, GraphCL, LaGraph, Neighbours, Nodes, Pat
 from sklearn_dsgas.evaluation import mean_factor_similarity
 from sklearn_dsgas.features import NodeEncoder
 from sklearn_dsgas.levels import NodeStore
-from sklearn_dsgas.nn import NODE_READOUTS, Seeded, SuperNetwork
+from sklearn_dsgas.nn import Seeded, SuperNetwork
 from sklearn_dsgas.objectives.counts import cell_counts, subtree_counts
 from sklearn_dsgas.objectives.graphcl import info_nce
 from sklearn_dsgas.objectives.patterns import ridge_losses
@@ -30,6 +30,7 @@ from sklearn_dsgas.training import Schedule, train
 from tests.helpers import (
     communities,
     generator,
+    make_blueprint,
     make_network,
     make_phases,
     make_store,
@@ -205,9 +206,9 @@ def test_no_step_waits_for_the_device(pretext):
 def test_nor_does_a_step_on_nodes_in_the_surveys_space(pretext):
     packed = Nodes(communities()[0]).whole
     encoded = NodeEncoder.fit(packed, np.random.default_rng(0)).transform(packed)
-    slots = AutoGNNSpace().slots(1, ["input"], list(encoded.inputs))
     with Seeded(generator()):
-        network = SuperNetwork(slots, 2, 4, encoded.layout, NODE_READOUTS["wide"]).to("meta")
+        blueprint = make_blueprint(encoded.layout, 2, "nodes", 4, AutoGNNSpace(), n_layers=1)
+        network = SuperNetwork(blueprint).to("meta")
         head = pretext.make_head(network).to("meta")
     batch = replace(whole(NodeStore(encoded, torch.device("meta"))), generator=generator())
     with network.sampled(1.0, generator()):

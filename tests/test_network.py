@@ -65,7 +65,7 @@ def test_aggregation_with_edge_weights(name):
 
 @pytest.mark.parametrize("name", POOLINGS)
 def test_pooling(name):
-    batch, pooling = whole(make_store(random_graphs(9, 0))), make_pooling(name, 4).double()
+    batch, pooling = whole(make_store(random_graphs(9, 0))), make_pooling(name, 4, 5).double()
     h = torch.randn(2, batch.n_nodes, 4, dtype=torch.float64, requires_grad=True)
     expected = torch.stack([PlainPooling(name, pooling)(stream, batch.graph, 9) for stream in h])
     assert_same_function(pooling(Pooled(h, batch)), expected, [h, *pooling.parameters()])
@@ -75,7 +75,7 @@ def test_sort_pooling_breaks_ties_without_the_node_order():
     batch = whole(make_store([Data(num_nodes=9)]))
     h = torch.rand(1, 9, 4, dtype=torch.float64)
     h[..., -1] = 0
-    pooling = make_pooling("sort", 4).double()
+    pooling = make_pooling("sort", 4, 5).double()
     assert_close(pooling(Pooled(h.flip(1), batch)), pooling(Pooled(h, batch)))
 
 

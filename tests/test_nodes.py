@@ -21,7 +21,7 @@ from sklearn_dsgas.datasets import fetch_nodes
 from sklearn_dsgas.evaluation import evaluate_nodes, logistic_accuracy, random_splits
 from sklearn_dsgas.features import Encoder, NodeEncoder
 from sklearn_dsgas.levels import NodeStore, node_store
-from sklearn_dsgas.nn import NODE_READOUTS, Seeded, project
+from sklearn_dsgas.nn import Seeded, project
 from sklearn_dsgas.nn.features import to_features
 from sklearn_dsgas.objectives.lagraph import Decoder
 from tests.helpers import (
@@ -57,10 +57,10 @@ def make_store(graph=GRAPH, enriched=True):
 
 
 @pytest.mark.parametrize("enriched", [True, False])
-@pytest.mark.parametrize("readout", NODE_READOUTS)
+@pytest.mark.parametrize("readout", ["nodes", "shared_nodes"])
 def test_the_network_equals_stock_layers(readout, enriched):
     batch = whole(make_store(enriched=enriched))
-    network = make_network(batch, readout=NODE_READOUTS[readout])
+    network = make_network(batch, readout=readout)
     expected = PlainNetwork(network).double()(batch.inputs, GRAPH.edge_index, None, None)
     assert_same_function(network(batch), expected, list(network.parameters()))
 
@@ -92,7 +92,7 @@ def test_a_sampled_subgraph_keeps_its_roots_and_their_degrees():
 
 def test_lagraph_is_reconstruction_plus_invariance():
     batch = whole(make_store(enriched=False))
-    network, x = make_network(batch, readout=NODE_READOUTS["searched"]), batch.inputs["attributes"]
+    network, x = make_network(batch, readout="shared_nodes"), batch.inputs["attributes"]
     with Seeded(generator()):
         head = LaGraph().make_head(network).double()
     z, losses = LaGraph(ratio=0.2).losses(network, head, batch, generator())
@@ -117,7 +117,7 @@ def test_sparse_features_act_as_dense_ones():
 
 def test_neighbours_is_a_cross_entropy_over_anchors():
     batch = whole(make_store())
-    network = make_network(batch, readout=NODE_READOUTS["wide"])
+    network = make_network(batch, readout="nodes")
     z, losses = Neighbours().losses(network, None, batch, generator())
     looped = torch.eye(90).double().index_put(tuple(GRAPH.edge_index), torch.ones(1).double())
     far = batch.inputs["far"] - batch.inputs["far"].mean(0)
@@ -174,7 +174,8 @@ def test_without_features_the_place_in_the_graph_decides():
 def test_edges_between_unlike_nodes_are_not_trusted():
     x = GRAPH.x[:, :3].repeat(1, 10) + torch.tensor(np.eye(3)[CLASSES]).repeat(1, 10)
     alike, unlike = (Data(x=x, edge_index=g.edge_index) for g in (GRAPH, renumbered(GRAPH, 0)))
-    assert make_store(unlike).encoded.trust < 0.2 < 0.8 < make_store(alike).encoded.trust
+    low, high = (NodeEncoder.fit(Nodes(g).whole, np.random.default_rng(0)) for g in (unlike, alike))
+    assert low.neighbour_weight < 0.2 < 0.8 < high.neighbour_weight
 
 
 def test_the_score_prefers_a_network_with_room():

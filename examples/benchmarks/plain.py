@@ -42,7 +42,7 @@ class Plain:
         self.optimiser = torch.optim.Adam(self.weights + self.logits, 1e-3)
 
     def arguments(self, batch):
-        inputs = {name: batch[f"node_{name}"] for name in self.model.network.layout["widths"]}
+        inputs = {name: batch[f"node_{name}"] for name in self.model.network.blueprint.layout.names}
         return inputs, batch.edge_index, batch.batch, batch.num_graphs
 
     def batches(self, data, shuffle=False):

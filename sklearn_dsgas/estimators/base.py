@@ -22,7 +22,7 @@ from sklearn_dsgas.graphs import Nodes, Packed
 from sklearn_dsgas.models.model import Model
 from sklearn_dsgas.models.module import Embedder
 from sklearn_dsgas.models.recipe import Recipe, Trial, typical_samples
-from sklearn_dsgas.nn import Readout
+from sklearn_dsgas.nn import ReadoutStyle
 from sklearn_dsgas.objectives import Pretext
 from sklearn_dsgas.objectives.labels import as_labels
 from sklearn_dsgas.objectives.scoring import SCORE_SAMPLES, SCORE_SIZE
@@ -78,7 +78,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator, ABC):
     _model: ClassVar[type[Model]]
     _defaults: ClassVar[dict[str, Any]]
     _pretexts: ClassVar[Mapping[str, Pretext]]
-    _readouts: ClassVar[Mapping[str, type[Readout]]]
+    _readouts: ClassVar[Mapping[str, ReadoutStyle]]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "k": [_POSITIVE],
         "hidden_size": [_POSITIVE, _AUTO],

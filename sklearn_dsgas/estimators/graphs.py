@@ -23,11 +23,12 @@ from sklearn_dsgas.graphs import (
 )
 from sklearn_dsgas.levels import GraphStore
 from sklearn_dsgas.models.model import GraphModel, Model
-from sklearn_dsgas.nn import GRAPH_READOUTS
+from sklearn_dsgas.nn import ReadoutStyle
 from sklearn_dsgas.objectives import GRAPH_PRETEXTS, Pretext
 from sklearn_dsgas.parallel import parallel
 from sklearn_dsgas.parameters import StrOptions
 
+GRAPH_READOUTS = {"wide": ReadoutStyle.WIDE, "searched": ReadoutStyle.SEARCHED}
 AUTO_GRAPHS, AUTO_SIZE = 8192, 3_000_000
 """``max_epochs="auto"`` trains on a random part with at most so many graphs, nodes plus edges."""
 CHUNK_GRAPHS, CHUNK_SIZE = 4096, 500_000

@@ -11,10 +11,11 @@ from sklearn_dsgas.features import Encoder, NodeEncoder
 from sklearn_dsgas.graphs import Nodes, Packed, as_nodes
 from sklearn_dsgas.levels import NodeStore
 from sklearn_dsgas.models.model import NodeModel
-from sklearn_dsgas.nn import NODE_READOUTS
+from sklearn_dsgas.nn import ReadoutStyle
 from sklearn_dsgas.objectives import NODE_PRETEXTS, Pretext
 from sklearn_dsgas.parameters import Options, StrOptions
 
+NODE_READOUTS = {"wide": ReadoutStyle.NODES, "searched": ReadoutStyle.SHARED_NODES}
 AUTO_ROOTS = 40_960
 """``max_epochs="auto"`` starts its walks from at most so many nodes."""
 SAMPLE_WALKS = 8
@@ -111,6 +112,7 @@ class DSGASNodeTransformer(BaseTransformer):
         roots = rng.permutation(graphs.node_ptr[-1])
         roots = roots[:AUTO_ROOTS] if self.max_epochs == "auto" else roots
         store = NodeStore(encoder.transform(graphs), device, roots)
+        store.neighbour_weight = getattr(encoder, "neighbour_weight", 1.0)
         return encoder, store, store
 
     def _apply(self, X: Any, output: str, onto: np.ndarray | None = None) -> np.ndarray:

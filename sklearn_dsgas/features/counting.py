@@ -5,16 +5,13 @@ from scipy import sparse
 
 from sklearn_dsgas.graphs import spans, split_by_size
 
-RADIUS = 5
-"""Neighbourhoods are measured up to so many hops."""
-
 _BLOCK_WORK = 2**23
 
 
 def count_by_bits(
-    closed: sparse.csr_array, ptr: np.ndarray, nodes: np.ndarray
+    closed: sparse.csr_array, ptr: np.ndarray, nodes: np.ndarray, radius: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the sizes of the balls of 2 to `RADIUS` hops round `nodes`, and their triangles.
+    """Return the sizes of the balls of 2 to `radius` hops round `nodes`, and their triangles.
 
     One breadth-first pass spreads 64 nodes of every graph at once, as the bits of a word. That is
     the fastest way in small graphs, but quadratic. The graphs come largest first, so that later
@@ -27,7 +24,7 @@ def count_by_bits(
     word, bit = np.divmod(np.arange(len(nodes)) - np.repeat(ptr[:-1], sizes), 64)
     own = np.uint64(1) << bit.astype(np.uint64)
 
-    balls, common = np.zeros((RADIUS - 1, len(nodes)), np.int32), np.zeros(len(entries), np.int32)
+    balls, common = np.zeros((radius - 1, len(nodes)), np.int32), np.zeros(len(entries), np.int32)
     for i in range(word.max() + 1):
         n = ptr[np.count_nonzero(sizes > 64 * i)]
         rows, near = starts[:n], neighbour[: starts[n]]
@@ -42,14 +39,14 @@ def count_by_bits(
     return balls, (np.add.reduceat(common, starts[:-1]) - 2 * (counts - 1) - counts) / 2
 
 
-def count_balls(closed: sparse.csr_array, limit: int) -> np.ndarray:
-    """Return the sizes of the balls of 2 to `RADIUS` hops, up to `limit`, in linear time.
+def count_balls(closed: sparse.csr_array, limit: int, radius: int) -> np.ndarray:
+    """Return the sizes of the balls of 2 to `radius` hops, up to `limit`, in linear time.
 
     A ball is the union of the neighbours' smaller balls. Once one of those has reached the limit,
     so has this, and its members need not be known.
     """
     members, size, sizes = closed, np.diff(closed.indptr), []
-    for _ in range(RADIUS - 1):
+    for _ in range(radius - 1):
         growing = np.flatnonzero(closed @ (size >= limit) == 0)
         work, size = (closed @ size)[growing], np.full(len(size), limit)
         parts = [closed[:0]]

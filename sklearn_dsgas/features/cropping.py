@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from sklearn_dsgas.features.encoding import Encoded
+from sklearn_dsgas.features.layout import Encoded
 from sklearn_dsgas.graphs import Packed, offsets
 
 MAX_NODES, MAX_SIZE = 8192, 200_000

@@ -3,56 +3,24 @@
 import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from sklearn_dsgas.features.layout import Content, Encoded, Group, Layout
 from sklearn_dsgas.features.matching import AttributeChoice
 from sklearn_dsgas.features.notes import Notes
 from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.weights import WeightScaler
-from sklearn_dsgas.graphs import Matrix, Packed
+from sklearn_dsgas.graphs import Packed
 from sklearn_dsgas.graphs.errors import located
 from sklearn_dsgas.graphs.matrices import stack
 from sklearn_dsgas.graphs.packing import merge_repeats
 
 MAX_WIDTH = 2**14
 """The network has weights for each input column, so a wider input is folded onto this many."""
-
-
-class Encoded(NamedTuple):
-    """Graphs with their features ready for the network.
-
-    Attributes
-    ----------
-    graphs : Packed
-    inputs : dict of str to matrix of shape (n_nodes, width)
-        Groups of node features; there is at least one.
-    weights : ndarray of shape (n_edges,)
-        Scaled edge weights.
-    edge_inputs : matrix of shape (n_edges, width) or None
-    notes : Notes
-        What the model could not use.
-    trust : float
-        See `NodeEncoder`.
-    """
-
-    graphs: Packed
-    inputs: dict[str, Matrix]
-    weights: np.ndarray
-    edge_inputs: Matrix | None
-    notes: Notes
-    trust: float = 1.0
-
-    @property
-    def layout(self) -> dict[str, Any]:
-        """The ``widths`` of the groups and the ``edge_width``, which a network is built for."""
-        return {
-            "widths": {name: x.shape[1] for name, x in self.inputs.items()},
-            "edge_width": 0 if self.edge_inputs is None else self.edge_inputs.shape[1],
-        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +64,15 @@ class Encoder:
         weights, structure = WeightScaler.fit(graphs), Structure() if structural else None
         return cls(node_choice, edge_choice, nodes, edges, weights, structure)
 
+    @property
+    def layout(self) -> Layout:
+        """The groups ``attributes``, ``local`` and ``range``, as far as there are any."""
+        edge_width = self.edges.width + self.weights.signed
+        width = self.nodes.width + edge_width
+        groups = [Group("attributes", width, Content.ATTRIBUTES)] if width else []
+        groups += self.structure.groups if self.structure else ()
+        return Layout(tuple(groups) or (Group("constant", 1, Content.STRUCTURE),), edge_width)
+
     def transform(self, graphs: Packed) -> Encoded:
         """Return the graphs with their features."""
         graphs, notes = _select(graphs, self.node_choice, self.edge_choice)
@@ -118,7 +95,12 @@ class Encoder:
         inputs |= self.structure.transform(graphs) if self.structure else {}
         inputs = inputs or {"constant": np.ones((graphs.node_ptr[-1], 1), np.float32)}
         return Encoded(
-            graphs, inputs, weights, edge_inputs if edge_inputs.shape[1] else None, notes
+            graphs,
+            self.layout,
+            inputs,
+            weights,
+            edge_inputs if edge_inputs.shape[1] else None,
+            notes,
         )
 
 

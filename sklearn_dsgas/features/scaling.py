@@ -37,6 +37,7 @@ class ColumnScaler:
         Which of `numeric` are categories that were only 0 and 1. Any other becomes a half.
     max_width : int or None
         Further output columns are added onto the first ones, as in feature hashing.
+    max_magnitude : float, default=MAX_MAGNITUDE
     """
 
     vocabularies: dict[int, np.ndarray]
@@ -45,6 +46,7 @@ class ColumnScaler:
     scale: np.ndarray
     indicators: np.ndarray
     max_width: int | None
+    max_magnitude: float = MAX_MAGNITUDE
 
     @classmethod
     def fit(cls, columns: Columns, max_width: int | None = None) -> Self:
@@ -91,11 +93,11 @@ class ColumnScaler:
             x = dense(x)
             if len(centred) or (self.scale != 1).any():
                 x = (x - self.centre) * self.scale
-            return x.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE).astype(np.float32, copy=False)
+            return x.clip(-self.max_magnitude, self.max_magnitude).astype(np.float32, copy=False)
         x = sparse.csr_array(x)
         if len(centred):
             x = x - sparse.csr_array(np.ones((x.shape[0], 1))) @ sparse.csr_array(self.centre[None])
-        values = (x.data * self.scale[x.indices]).clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
+        values = (x.data * self.scale[x.indices]).clip(-self.max_magnitude, self.max_magnitude)
         return sparse.csr_array((values.astype(np.float32), x.indices, x.indptr), x.shape)
 
     def _one_hot(self, columns: Columns, unseen: Counter[int]) -> Matrix:

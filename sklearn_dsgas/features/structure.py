@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from sklearn_dsgas.features.counting import RADIUS, count_balls, count_by_bits, count_triangles
+from sklearn_dsgas.features.counting import count_balls, count_by_bits, count_triangles
+from sklearn_dsgas.features.layout import Content, Group
 from sklearn_dsgas.graphs import Packed, offsets, spans
 
-_DEGREE_KNOTS = np.log1p([1, 2, 3, 4, 6, 10, 20])
 _BITS_PAY = 8
 """Counting by bits is the faster way in graphs of up to so many times `ball_limit` nodes."""
 
@@ -25,17 +25,29 @@ class Structure:
         the count gives way to that of the walks, which has a linear cost and is exact in trees.
     max_counted_nodes : int, optional
         In a larger graph, only walks are counted.
+    radius : int, default=5
+        Neighbourhoods are measured up to so many hops.
+    degree_knots : tuple of int
+        The centres of the degree's soft bins, close together where degrees are common.
     """
 
     ball_limit: int = 256
     max_counted_nodes: int | None = None
+    radius: int = 5
+    degree_knots: tuple[int, ...] = (1, 2, 3, 4, 6, 10, 20)
+
+    @property
+    def groups(self) -> tuple[Group, Group]:
+        """The groups that `transform` returns."""
+        local = Group("local", len(self.degree_knots) + 6, Content.STRUCTURE)
+        return local, Group("range", self.radius, Content.STRUCTURE)
 
     def transform(self, graphs: Packed) -> dict[str, np.ndarray]:
         """Return two groups of features, each of shape (n_nodes, width) and mostly logarithms.
 
         ``local``: the degree, also in soft bins; in-degree against out-degree; triangles and
         clustering; how many walks of 2 and 3 hops close a ring. ``range``: the number of nodes
-        within 2 to 5 hops, and in the component.
+        within 2 to `radius` hops, and in the component.
         """
         n = graphs.node_ptr[-1]
         source, target = graphs.global_edges()
@@ -46,15 +58,15 @@ class Structure:
         _, component = connected_components(closed, connection="strong")
         component_size = np.bincount(component)[component]
 
-        trees = _tree_sizes(closed, degree)
+        trees = _tree_sizes(closed, degree, self.radius)
         counted, triangles = self._count(graphs, closed)
         walked = np.minimum(trees, component_size)
         balls = counted * (walked / counted) ** (2 * counted / self.ball_limit - 1).clip(0, 1)
 
-        log_degree = np.log1p(degree)
+        log_degree, knots = np.log1p(degree), np.log1p(self.degree_knots)
         local = [
             log_degree,
-            *(np.interp(log_degree, _DEGREE_KNOTS, knot) for knot in np.eye(len(_DEGREE_KNOTS))),
+            *(np.interp(log_degree, knots, knot) for knot in np.eye(len(knots))),
             np.log((in_degree + 1) / (out_degree + 1)),
             np.log1p(triangles),
             2 * triangles / np.maximum(degree * (degree - 1), 1),
@@ -66,25 +78,25 @@ class Structure:
     def _count(self, graphs: Packed, closed: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
         """Return the sizes of the balls, up to the limit, and the triangles."""
         n = closed.shape[0]
-        balls, triangles = np.full((RADIUS - 1, n), float(self.ball_limit)), np.zeros(n)
+        balls, triangles = np.full((self.radius - 1, n), float(self.ball_limit)), np.zeros(n)
         by_size = np.argsort(-graphs.n_nodes)
         by_size = by_size[graphs.n_nodes[by_size] <= (self.max_counted_nodes or n)]
         small = graphs.n_nodes[by_size] <= _BITS_PAY * self.ball_limit
         if small.any():
             ptr, nodes = spans(graphs.node_ptr, by_size[small])
-            balls[:, nodes], triangles[nodes] = count_by_bits(closed, ptr, nodes)
+            balls[:, nodes], triangles[nodes] = count_by_bits(closed, ptr, nodes, self.radius)
         if not small.all():
             nodes = spans(graphs.node_ptr, np.sort(by_size[~small]))[1]
             large = closed if len(nodes) == n else closed[nodes][:, nodes]
-            balls[:, nodes] = count_balls(large, self.ball_limit)
+            balls[:, nodes] = count_balls(large, self.ball_limit, self.radius)
             triangles[nodes] = count_triangles(large)
         return balls.clip(max=self.ball_limit), triangles
 
 
-def _tree_sizes(closed: sparse.csr_array, degree: np.ndarray) -> np.ndarray:
-    """Count the walks of up to 2, ..., RADIUS hops that never turn straight back."""
+def _tree_sizes(closed: sparse.csr_array, degree: np.ndarray, radius: int) -> np.ndarray:
+    """Count the walks of up to 2, ..., radius hops that never turn straight back."""
     walks = [np.ones_like(degree), degree]
-    for hop in range(2, RADIUS + 1):
+    for hop in range(2, radius + 1):
         onward = closed @ walks[-1] - walks[-1]
         walks.append(np.maximum(onward - (degree - (hop > 2)) * walks[-2], 0))
     return np.cumsum(walks, axis=0)[2:]

@@ -37,6 +37,7 @@ class WeightScaler:
         Whether the user asked for no weights, so that later ones are left out too.
     counts_repeats : bool, default=True
         Whether an edge that is repeated without weights counts for each time.
+    max_magnitude : float, default=MAX_MAGNITUDE
     """
 
     mean: float
@@ -46,6 +47,7 @@ class WeightScaler:
     name: str | None = None
     declined: bool = False
     counts_repeats: bool = True
+    max_magnitude: float = MAX_MAGNITUDE
 
     @classmethod
     def fit(cls, graphs: Packed) -> Self:
@@ -81,7 +83,7 @@ class WeightScaler:
         if graphs.origin.weight and (self.declined or (self.unweighted and graphs.origin.doubtful)):
             graphs = replace(graphs, weights=None)
         if graphs.weights is None:
-            return graphs.edge_weights() * np.float32(min(1 / self.mean, MAX_MAGNITUDE))
+            return graphs.edge_weights() * np.float32(min(1 / self.mean, self.max_magnitude))
         if not self.signed and (negative := graphs.weights < 0).any():
             edge, advice = int(negative.argmax()), "The model was fitted with no negative weights."
             raise graphs.at_edge(
@@ -96,7 +98,7 @@ class WeightScaler:
         weights = abs(graphs.weights)
         if not self.counts_repeats:
             weights[~graphs.weighted.repeat(graphs.n_edges)] = 1
-        return np.minimum(weights / self.mean, MAX_MAGNITUDE)
+        return np.minimum(weights / self.mean, self.max_magnitude)
 
 
 def _is_far_from_one(weights: np.ndarray | np.floating) -> np.ndarray:

@@ -102,6 +102,7 @@ class GraphStore:
             return torch.where(real, stored.index_select(0, edges) - shift, spare)
 
         return Batch(
+            layout=self.layout,
             inputs={name: take_rows(x, nodes) for name, x in self._inputs.items()},
             source=ends(self._source),
             target=ends(self._target),

@@ -76,6 +76,7 @@ class NodeStore:
     ) -> None:
         self.encoded, self.device, self.dtype = encoded, device, dtype
         self.layout, self.n_walks = encoded.layout, n_walks
+        self.neighbour_weight = 1.0
         self.n_nodes = int(encoded.graphs.node_ptr[-1])
         self.roots = np.arange(self.n_nodes) if roots is None else roots
         self.sizes = np.full(len(self.roots), 16 * (n_walks * WALK_STEPS + 1))
@@ -122,7 +123,18 @@ class NodeStore:
         no_ends, no_values = self._put(np.empty(0), torch.long), self._put(np.empty(0))
         present = self._put(np.ones(self.n_nodes))
         graph = torch.zeros_like(present, dtype=torch.long)
-        return Batch({}, no_ends, no_ends, no_values, no_values, None, graph, present, n_graphs=1)
+        return Batch(
+            self.layout,
+            {},
+            no_ends,
+            no_ends,
+            no_values,
+            no_values,
+            None,
+            graph,
+            present,
+            n_graphs=1,
+        )
 
     def _fields(
         self,
@@ -138,6 +150,7 @@ class NodeStore:
         if edge_inputs is not None and len(edges):
             edge_inputs = to_features(edge_inputs[edges[given]], self.device, self.dtype)
         return {
+            "layout": self.layout,
             "inputs": {
                 k: to_features(x[nodes], self.device, self.dtype) for k, x in inputs.items()
             },

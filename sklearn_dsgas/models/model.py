@@ -97,7 +97,7 @@ class GraphModel(Model):
     @torch.no_grad()
     def _embed(self, store: GraphStore, index: np.ndarray) -> Tensor:
         mixture = self.network.mixture()
-        on_gpu = GPU_PASS // (self.network.k * self.network.d)
+        on_gpu = GPU_PASS // (self.network.k * self.network.blueprint.hidden_size)
         runs = split_by_size(store.sizes[index], CPU_PASS if store.device.type == "cpu" else on_gpu)
         return torch.cat([self.network(store.batch(index[run]), mixture) for run in runs], dim=1)
 
@@ -116,8 +116,8 @@ class NodeModel(Model):
 
     def __init__(self, network: SuperNetwork, *design: Any) -> None:
         super().__init__(network, *design)
-        self.wide = isinstance(network.input, HopMixture) and "input" in network.slots
-        self.width += network.layout["widths"]["own"] if self.wide else 0
+        self.wide = isinstance(network.input, HopMixture) and network.input.is_chosen
+        self.width += network.blueprint.layout.nearest.width if self.wide else 0
         self.register_buffer("trust", torch.ones(()))
 
     def forward(self, batch: Batch) -> Tensor:
@@ -126,7 +126,7 @@ class NodeModel(Model):
 
     def finish(self, store: NodeStore, index: np.ndarray) -> None:
         """Weigh the learnt columns, which come from the edges, as the edges deserve."""
-        self.trust.fill_(store.encoded.trust)
+        self.trust.fill_(store.neighbour_weight)
 
     @torch.no_grad()
     def rows(self, store: NodeStore) -> Iterator[Tensor]:
@@ -148,7 +148,7 @@ class NodeModel(Model):
     def _embed(self, store: NodeStore) -> Iterator[tuple[Batch, Tensor]]:
         network, mixture = self.network, self.network.mixture()
         states = [torch.cat([network.start(block, mixture) for block in store.blocks()], dim=1)]
-        for stage in network.stages:
+        for stage in network.layers:
             x = states[-1].new_empty(network.k, *states[-1].shape[1:])
             for block in store.blocks():
                 x[:, block.rows] = stage.convolve(states[-1], block, mixture)
@@ -159,6 +159,6 @@ class NodeModel(Model):
             yield block, network.end([states[-1][:, block.rows]], block, mixture)
 
     def _score_targets(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        own = narrowed(next(iter(batch.inputs.values())), generator)
+        own = narrowed(batch.inputs[batch.layout.nearest.name], generator)
         around = batch.adjacency.multiply(batch.weight, own)
         return torch.cat([F.normalize(x[0], dim=-1) for x in (own, around)], dim=-1)

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import nn
 
+from sklearn_dsgas.features import Layout
 from sklearn_dsgas.graphs import split_by_size
 from sklearn_dsgas.models.model import Model
-from sklearn_dsgas.nn import Readout, Seeded, SuperNetwork
+from sklearn_dsgas.nn import Blueprint, ReadoutStyle, Seeded, SuperNetwork
 from sklearn_dsgas.objectives import Pretext
 from sklearn_dsgas.search import DSGAS, SAMPLER_NAMES, TrialSpace, Weights
-from sklearn_dsgas.spaces import Architecture, SearchSpace
+from sklearn_dsgas.spaces import Architecture, Kind, SearchSpace
 from sklearn_dsgas.training import Schedule, train
 
 CALIBRATION_SIZE, TRIAL_SIZE = 200_000, 50_000
@@ -40,7 +41,7 @@ class Recipe:
     """
 
     model: type[Model]
-    readout: type[Readout]
+    readout: ReadoutStyle
     space: SearchSpace
     pretext: Pretext
     k: int
@@ -71,13 +72,16 @@ class Recipe:
         own = {"n_layers": architecture.n_layers, **architecture.settings}
         return self.defaults | own | self.pinned
 
-    def _build(self, layout: dict[str, Any], architecture: Architecture | None) -> Model:
+    def _build(self, layout: Layout, architecture: Architecture | None) -> Model:
         """Return an untrained model; call it within `Seeded`."""
         settings = self.settings(architecture)
-        slots = self.space.slots(settings["n_layers"], self.readout.kinds, list(layout["widths"]))
+        slots = self.space.slots(settings["n_layers"], self.readout.kinds, layout.names)
         slots = architecture.narrow(slots, self.k) if architecture else slots
         d, layers = settings["hidden_size"], self.space.layers
-        network = SuperNetwork(slots, self.k, d, layout, self.readout, layers)
+        used = {option for slot in slots.of(Kind.AGGREGATION) for option in slot.options}
+        own = tuple(name for name in layers or () if name in used)
+        blueprint = Blueprint(slots, self.k, d, layout, self.space.style, self.readout, own)
+        network = SuperNetwork(blueprint, layers)
         network.choose(architecture.choices if architecture else {})
         return self.model(network, architecture, {s: settings[s] for s in self.space.settings()})
 

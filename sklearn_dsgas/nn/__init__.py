@@ -1,22 +1,23 @@
 """Operations, their mixtures, and the one network class. States are [k, n_nodes, d]."""
 
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
 from sklearn_dsgas.nn.features import Features, project, sketch
 from sklearn_dsgas.nn.input_map import HopMixture
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.network import SuperNetwork
-from sklearn_dsgas.nn.readout import GRAPH_READOUTS, NODE_READOUTS, Readout
+from sklearn_dsgas.nn.readout import Readout
 from sklearn_dsgas.nn.seeding import Seeded
 from sklearn_dsgas.nn.whitening import Whitening
 
 __all__ = [
-    "GRAPH_READOUTS",
-    "NODE_READOUTS",
     "Batch",
+    "Blueprint",
     "Features",
     "HopMixture",
     "Mixture",
     "Readout",
+    "ReadoutStyle",
     "Seeded",
     "SuperNetwork",
     "Whitening",

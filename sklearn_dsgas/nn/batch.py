@@ -7,6 +7,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from sklearn_dsgas.features import Layout
 from sklearn_dsgas.nn.features import Features, take_rows
 from sklearn_dsgas.nn.sparse import SparsityPattern
 
@@ -20,6 +21,7 @@ class Batch:
 
     Attributes
     ----------
+    layout : Layout
     inputs : dict of str to Features
         Groups of node features, each of shape (n_nodes, width).
     source, target : Tensor of shape (n_edges,)
@@ -47,6 +49,7 @@ class Batch:
         Which of the states given to a layer are this batch's nodes; see `Block`.
     """
 
+    layout: Layout
     inputs: dict[str, Features]
     source: Tensor
     target: Tensor
@@ -129,6 +132,7 @@ class Batch:
         nodes = both(self.membership.column)
         edges = both(torch.arange(len(self.source), device=nodes.device))
         return type(self)(
+            layout=self.layout,
             inputs={name: take_rows(x, nodes) for name, x in self.inputs.items()},
             source=both(self.source, self.n_nodes),
             target=both(self.target, self.n_nodes),

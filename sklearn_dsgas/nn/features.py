@@ -34,6 +34,12 @@ def to_features(matrix: Matrix, device: torch.device, dtype: torch.dtype) -> Fea
     )
 
 
+def dense(x: Features) -> Tensor:
+    """Return features that their encoder always makes dense."""
+    assert isinstance(x, Tensor)
+    return x
+
+
 def take_rows(x: Features, rows: Tensor) -> Features:
     """Return the given rows of a matrix."""
     if isinstance(x, Tensor):

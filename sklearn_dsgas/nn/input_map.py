@@ -1,15 +1,15 @@
 """The map from node features to the first hidden state."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.features import project
+from sklearn_dsgas.nn.blueprint import Blueprint
+from sklearn_dsgas.nn.features import Features, dense, project
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.scales import Scales
+from sklearn_dsgas.spaces import Kind
 
 
 class InputMap(nn.Module):
@@ -17,24 +17,20 @@ class InputMap(nn.Module):
 
     Parameters
     ----------
-    widths : dict of str to int
-        The number of columns of each group that is used.
-    n_streams : int
-        The number of factors if each has its own maps, else 1.
-    d : int
-        The width of a state.
+    blueprint : Blueprint
     """
 
     LEAD = 3.0
     """The logit by which a factor's own group starts ahead of the others."""
 
-    def __init__(self, widths: dict[str, int], n_streams: int, d: int) -> None:
+    def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.names = list(widths)
-        shapes = {name: (n_streams, width, d) for name, width in widths.items()}
+        self.names, self.is_chosen = blueprint.layout.names, bool(blueprint.slots.of(Kind.INPUT))
+        n_streams, d = blueprint.k if blueprint.readout.has_own_inputs else 1, blueprint.hidden_size
+        shapes = {name: (n_streams, width, d) for name, width in self._widths(blueprint).items()}
         self.maps = nn.ParameterDict([(n, torch.randn(s) / d**0.5) for n, s in shapes.items()])
         self.bias = nn.Parameter(torch.zeros(n_streams, 1, d))
-        self.scales = Scales(len(widths))
+        self.scales = Scales(len(shapes))
 
     def first_logits(self, k: int) -> Tensor:
         """Start the first factor on all groups, and each next one on a group of its own."""
@@ -43,8 +39,8 @@ class InputMap(nn.Module):
 
     def shares(self, mixture: Mixture) -> Tensor:
         """Return each group's part of the states' variance, of shape (n_streams, n_groups)."""
-        if "input" in mixture:
-            return mixture["input"]
+        if self.is_chosen:
+            return mixture[Kind.INPUT]
         return self.bias.new_full((1, len(self.names)), 1 / len(self.names))
 
     def forward(self, batch: Batch, mixture: Mixture) -> Tensor:
@@ -60,21 +56,19 @@ class InputMap(nn.Module):
         h = h + self.bias
         return h if batch.visible is None else h * batch.visible[:, None]
 
-    def _groups(self, batch: Batch, mixture: Mixture) -> tuple[list[Any], Tensor]:
-        return [batch.inputs[name] for name in self.names], self.shares(mixture).clamp(
-            min=1e-12
-        ).sqrt()
+    def _widths(self, blueprint: Blueprint) -> dict[str, int]:
+        return {group.name: group.width for group in blueprint.layout.groups}
+
+    def _groups(self, batch: Batch, mixture: Mixture) -> tuple[list[Features], Tensor]:
+        gains = self.shares(mixture).clamp(min=1e-12).sqrt()
+        return [batch.inputs[name] for name in self.names], gains
 
 
 class HopMixture(InputMap):
-    """For groups that are the same features at several reaches: one map of their mixture."""
+    """For the same features averaged over several numbers of hops: one map of their mixture."""
 
     STARTS = ((0.03, 0.04, 0.93), (0.85, 0.05, 0.1), (0.03, 0.3, 0.67))
-    """Mixtures of the reaches own, near and far."""
-
-    def __init__(self, widths: dict[str, int], n_streams: int, d: int) -> None:
-        super().__init__({"mixed": max(widths.values())}, n_streams, d)
-        self.names = list(widths)
+    """Mixtures of the groups own, near and far."""
 
     def first_logits(self, k: int) -> Tensor:
         """Deal `STARTS` out to the factors in turn."""
@@ -82,8 +76,11 @@ class HopMixture(InputMap):
 
     def mix(self, batch: Batch, mixture: Mixture) -> Tensor:
         """Return the mixed features, of shape (k, n_nodes, rank)."""
-        reaches: list[Any] = [batch.inputs[name] for name in self.names]
-        return torch.tensordot(self.shares(mixture), torch.stack(reaches), dims=1)
+        groups = [dense(batch.inputs[name]) for name in self.names]
+        return torch.tensordot(self.shares(mixture), torch.stack(groups), dims=1)
 
-    def _groups(self, batch: Batch, mixture: Mixture) -> tuple[list[Any], Tensor]:
+    def _widths(self, blueprint: Blueprint) -> dict[str, int]:
+        return {"mixed": blueprint.layout.nearest.width}
+
+    def _groups(self, batch: Batch, mixture: Mixture) -> tuple[list[Features], Tensor]:
         return [self.mix(batch, mixture)], self.bias.new_ones(1, 1)

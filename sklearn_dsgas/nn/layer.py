@@ -1,5 +1,6 @@
 """The disentangled super-network layer (Eq. 3-4)."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 
 import torch
@@ -7,20 +8,20 @@ from torch import Tensor, nn
 
 from sklearn_dsgas.nn.aggregation import AGGREGATIONS, Messages, Term, UserLayer
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.blueprint import Blueprint
 from sklearn_dsgas.nn.features import project
 from sklearn_dsgas.nn.linear import linear
 from sklearn_dsgas.nn.mixing import Mixture, by_name
+from sklearn_dsgas.nn.norm import build_norm
 from sklearn_dsgas.nn.scales import Scales
-from sklearn_dsgas.spaces import Slots
+from sklearn_dsgas.spaces import Kind
 
 UserLayers = Mapping[str, Callable[[int, int], nn.Module]]
 """As `SearchSpace.layers`."""
 
 
-class SharedLayer(nn.Module):
-    """One layer of the paper's network: a `MixedLayer`, a normalisation and ReLU.
-
-    Its two halves are apart so that a large graph can pass messages a block at a time.
+class Layer(nn.Module, ABC):
+    """One round of message passing, in two halves, so that a large graph can go a block at a time.
 
     Attributes
     ----------
@@ -30,30 +31,35 @@ class SharedLayer(nn.Module):
 
     has_skips = False
 
-    def __init__(
-        self,
-        depth: int,
-        slots: Slots,
-        norm: nn.Module,
-        d: int,
-        edge_width: int,
-        user_layers: UserLayers,
-    ) -> None:
-        super().__init__()
-
-        def make(name: str) -> nn.Module:
-            own = user_layers.get(name)
-            return UserLayer(own(d, d)) if own else AGGREGATIONS[name](d)
-
-        self.slot, self.norm = f"aggregation_{depth}", norm
-        self.layer = MixedLayer(by_name(slots[self.slot], make), edge_width)
-
+    @abstractmethod
     def convolve(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
         """Pass messages from states of shape (k, n_senders, d), to shape (k, n_nodes, d)."""
+
+    @abstractmethod
+    def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+        """Finish what `convolve` returned, given all earlier states; it reads no edges."""
+
+
+class SharedLayer(Layer):
+    """One layer of the paper's network: a `MixedLayer`, a normalisation and ReLU."""
+
+    def __init__(self, blueprint: Blueprint, depth: int, user_layers: UserLayers) -> None:
+        super().__init__()
+        slot, d = blueprint.slots.one(Kind.AGGREGATION, depth), blueprint.hidden_size
+
+        def make(name: str) -> nn.Module:
+            own = name in blueprint.own_layers
+            return UserLayer(user_layers[name](d, d)) if own else AGGREGATIONS[name](d)
+
+        self.slot, self.norm = slot.name, build_norm(blueprint)
+        self.layer = MixedLayer(by_name(slot.options, make), blueprint.layout.edge_width)
+
+    def convolve(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
+        """Pass the messages; see `Layer.convolve`."""
         return self.layer(h, batch, mixture[self.slot])
 
     def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
-        """Finish what `convolve` returned, given all earlier states; it reads no edges."""
+        """Finish the layer; see `Layer.activate`."""
         return self.norm(x, batch.present).relu_()
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
+
 
 def unit_if_constant(variance: Tensor, mean_square: Tensor | float = 0.0) -> Tensor:
     """Return variances to divide by: 1 where there is only rounding, which must not be blown up."""
@@ -59,19 +61,25 @@ class FactorNorm(nn.Module):
 class RowNorm(nn.LayerNorm):
     """Layer normalisation, with the signature of `FactorNorm`."""
 
-    def __init__(self, k: int, width: int) -> None:
-        super().__init__(width)
-
     def forward(self, x: Tensor, present: Tensor | None = None) -> Tensor:
         """Normalise each row of `x`, of shape (k, n, width)."""
         return super().forward(x)
+
+
+def build_norm(blueprint: Blueprint) -> FactorNorm | RowNorm:
+    """Return the normalisation after a layer: over the batch for graphs, over a row for nodes."""
+    k, d, eps = blueprint.k, blueprint.hidden_size, blueprint.constants.norm_eps
+    on_graphs = blueprint.readout in (ReadoutStyle.WIDE, ReadoutStyle.SEARCHED)
+    return FactorNorm(k, d, eps=eps) if on_graphs else RowNorm(d, eps)
 
 
 class _Normalise(torch.autograd.Function):
     """Written out because autograd makes three times as many passes over `x`."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, share: Tensor, gain: Tensor, shift: Tensor, eps: float) -> Any:
+    def forward(
+        ctx: Any, x: Tensor, share: Tensor, gain: Tensor, shift: Tensor, eps: float
+    ) -> tuple[Tensor, Tensor, Tensor]:
         work = x * share
         mean = work.sum(1, keepdim=True)
         centred = x - mean

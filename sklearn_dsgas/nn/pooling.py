@@ -8,9 +8,6 @@ from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
 
-SORT_NODES = 5
-"""How many nodes sort pooling keeps."""
-
 
 class Pooled:
     """Node states, and the pooled forms of them that need no weights."""
@@ -67,9 +64,9 @@ class SortPool(nn.Module):
     that only equal states tie and the order of the nodes plays no part.
     """
 
-    def __init__(self, d: int) -> None:
+    def __init__(self, d: int, n_kept: int) -> None:
         super().__init__()
-        self.out = nn.Linear(SORT_NODES * d, d)
+        self.n_kept, self.out = n_kept, nn.Linear(n_kept * d, d)
 
     def forward(self, nodes: Pooled) -> Tensor:
         """Pool the nodes."""
@@ -82,17 +79,18 @@ class SortPool(nn.Module):
             ((batch.pool_index(k) << 32) - (bits ^ ((bits >> 31) & 0x7FFFFFFF))).flatten().argsort()
         )
 
-        size, rank = batch.graph_size.long()[:, None], torch.arange(SORT_NODES, device=h.device)
+        size, rank = batch.graph_size.long()[:, None], torch.arange(self.n_kept, device=h.device)
         place = (size.cumsum(0) - size + rank).clamp(max=n - 1)
         chosen = order.view(k, n).index_select(1, place.flatten())
-        top = h.reshape(-1, d).index_select(0, chosen.flatten()).view(k, -1, SORT_NODES, d)
+        top = h.reshape(-1, d).index_select(0, chosen.flatten()).view(k, -1, self.n_kept, d)
         return self.out((top * (rank < size)[..., None]).flatten(2))
 
 
-def make_pooling(name: str, d: int) -> nn.Module:
+def make_pooling(name: str, d: int, sort_nodes: int) -> nn.Module:
     """Build a pooling operation from its name."""
-    learnt = {"sort": SortPool, "attention": AttentionPool}
-    return learnt[name](d) if name in learnt else PlainPool(name)
+    if name == "sort":
+        return SortPool(d, sort_nodes)
+    return AttentionPool(d) if name == "attention" else PlainPool(name)
 
 
 class _Maximum(torch.autograd.Function):

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn import Batch, Features, sketch
 
 _BUCKETS = 1024
@@ -27,8 +28,8 @@ def subtree_counts(batch: Batch, depth: int, generator: torch.Generator) -> Tens
         bond = _label(batch.edge_inputs, batch.weight, generator)
     colour = torch.randint(2**62, (1,), generator=generator, device=batch.graph.device)
     colour = colour.expand(batch.n_nodes)
-    if "attributes" in batch.inputs:
-        colour = colour + _label(batch.inputs["attributes"], batch.weight, generator)
+    for group in batch.layout.holding(Content.ATTRIBUTES):
+        colour = colour + _label(batch.inputs[group.name], batch.weight, generator)
     colours = [_scramble(colour)]
     for _ in range(depth):
         messages = _scramble(colours[-1].index_select(0, batch.source) + bond) * is_edge
@@ -64,7 +65,7 @@ def cell_counts(batch: Batch, shares: Tensor, depth: int, generator: torch.Gener
         h = h - weight @ h
         return h, weight @ h.square()
 
-    groups = [centred(sketch(x, n_planes, generator)) for x in batch.inputs.values()]
+    groups = [centred(sketch(batch.inputs[n], n_planes, generator)) for n in batch.layout.names]
     h = torch.cat([h * (variance.mean() + 1e-9).rsqrt() for h, variance in groups])
     h, cells = torch.tensordot(shares.sqrt(), h, dims=1), []
     for hop in range(depth):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from sklearn_dsgas.nn import Batch, SuperNetwork, project
+from sklearn_dsgas.nn import Batch, Features, SuperNetwork, project
 from sklearn_dsgas.objectives.base import Pretext
 from sklearn_dsgas.parameters import Interval
 
@@ -36,7 +36,7 @@ class LaGraph(Pretext):
 
     def make_head(self, network: SuperNetwork) -> nn.Module:
         """Build the decoder."""
-        return Decoder(network.readout.width, next(iter(network.layout["widths"].values())))
+        return Decoder(network.readout.width, network.blueprint.layout.nearest.width)
 
     def losses(
         self, network: SuperNetwork, head: nn.Module, batch: Batch, generator: torch.Generator
@@ -46,7 +46,7 @@ class LaGraph(Pretext):
         z = network(batch)
         changes = (z - network(replace(batch, visible=1 - masked))).square().mean(-1)
         change = (changes @ masked / masked.sum().clamp(min=1) + 1e-8).sqrt()
-        return z, head(z, next(iter(batch.inputs.values()))).T + self.invariance * change
+        return z, head(z, batch.inputs[batch.layout.nearest.name]).T + self.invariance * change
 
 
 class Decoder(nn.Module):
@@ -56,7 +56,7 @@ class Decoder(nn.Module):
         super().__init__()
         self.weight = nn.Parameter(torch.randn(width, d) / (width * d) ** 0.5)
 
-    def forward(self, z: Tensor, x: Any) -> Tensor:
+    def forward(self, z: Tensor, x: Features) -> Tensor:
         """Return the squared errors, of shape (k, n), in units of the mean squared row of `x`."""
         squared = x.square() if isinstance(x, Tensor) else x._replace(values=x.values.square())
         lengths = project(squared, z.new_ones(1, len(self.weight), 1))[..., 0]

@@ -54,7 +54,7 @@ class Neighbours(Pretext):
             x = F.normalize(x, dim=-1, eps=1e-3)
             return x @ (x[:, anchors[: self.n_anchors]].mT / temperature)
 
-        farthest = narrowed([*batch.inputs.values()][-1], generator)
+        farthest = narrowed(batch.inputs[batch.layout.farthest.name], generator)
         smoothed = batch.adjacency.multiply(batch.symmetric_weight, farthest)
         target = similarity(smoothed, self.target_temperature).softmax(-1)
         return z, -(similarity(z, self.temperature).log_softmax(-1) * target).sum(-1).T

@@ -1,4 +1,7 @@
-"""From format 1 to format 2: fill in what format 1 took for granted."""
+"""From format 1 to format 2: write down what format 1 took for granted.
+
+The numbers here are format 1's, and never change.
+"""
 
 import re
 from collections import Counter
@@ -7,56 +10,143 @@ import numpy as np
 
 from sklearn_dsgas.persistence.archive import Arrays, Json
 
+_TAGS = {
+    "Architecture": "architecture",
+    "SearchSpace": "dsgas_space",
+    "AutoGNNSpace": "autognn_space",
+    "DSGAS": "dsgas",
+    "Gumbel": "gumbel",
+    "Trials": "trials",
+    "GraphCL": "graphcl",
+    "LaGraph": "lagraph",
+    "Neighbours": "neighbours",
+    "Patterns": "patterns",
+}
+_WEIGHTS = {
+    "network.dense.pre_layers.": "network.before.0.",
+    "network.dense.post_layers.": "network.after.0.",
+}
+_CONSTANTS = {
+    "norm_eps": 1e-5,
+    "output_eps": 1e-3,
+    "graph_norm_eps": 1e-2,
+    "root_floor": 1e-2,
+    "sort_nodes": 5,
+    "n_groups": 4,
+    "group_share": 0.01,
+    "code_width": 16,
+}
+_STRUCTURE = {
+    "ball_limit": 2**30,
+    "max_counted_nodes": 8192,
+    "radius": 5,
+    "degree_knots": {"tuple": [1, 2, 3, 4, 6, 10, 20]},
+}
+_CONTENTS = {"attributes": "attributes", **dict.fromkeys(("own", "near", "far"), "hops")}
+_MAX_MAGNITUDE = 1e4
+
 
 def migrate(header: Json, arrays: Arrays) -> None:
     """Bring a file's header and arrays to the current version, in place."""
     if header["version"] > 1:
         return
-    [(kind, encoder)] = header["encoder"].items()
-    if kind == "NodeEncoder":
-        encoder["encoder"] = _encoder(encoder["encoder"]["Encoder"], arrays)
-    else:
-        header["encoder"] = _encoder(encoder, arrays)
-    if "weights/whitening.mean" in arrays:
+    on_nodes = header.pop("estimator") == "DSGASNodeTransformer"
+    network = dict(header.pop("network")["dict"])
+    header["level"] = "nodes" if on_nodes else "graphs"
+    header["parameters"] = {name: _retagged(value) for name, value in header["parameters"].items()}
+    header["model"] = {
+        "encoder": _encoder(header.pop("encoder"), arrays),
+        "blueprint": {"blueprint": _blueprint(network, on_nodes)},
+        "architecture": _retagged(network["design"]),
+        "settings": network["settings"],
+    }
+    for name in list(arrays):
+        for old, new in _WEIGHTS.items():
+            if name.startswith(f"weights/{old}"):
+                arrays[name.replace(old, new, 1)] = arrays.pop(name)
+    if not on_nodes:
         arrays["weights/whitening.max_size"] = np.array(np.inf, np.float32)
     if classifier := header.get("classifier"):
         marker = classifier["parameters"].get("unlabelled", -1)
         classifier["state"] |= {"unlabelled_": marker, "negative_": 0}
 
 
-def _encoder(old: Json, arrays: Arrays) -> Json:
+def _retagged(value: Json) -> Json:
+    if not isinstance(value, dict) or (name := next(iter(value))) not in _TAGS:
+        return value
+    return {_TAGS[name]: {key: _retagged(item) for key, item in value[name].items()}}
+
+
+def _blueprint(network: Json, on_nodes: bool) -> Json:
+    layout, slots = dict(network["layout"]["dict"]), []
+    for name, options in network["slots"]["dict"]:
+        kind = name.rstrip("_0123456789")
+        layer, source = [*map(int, re.findall(r"\d+", name)), None, None][:2]
+        slot = {"kind": {"slot_kind": kind}, "options": options, "layer": layer, "source": source}
+        slots.append({"slot": slot})
+    groups = [
+        {
+            "group": {
+                "name": name,
+                "width": width,
+                "content": {"content": _CONTENTS.get(name, "structure")},
+            }
+        }
+        for name, width in layout["widths"]["dict"]
+    ]
+    for_nodes = {"wide": "nodes", "searched": "shared_nodes"}
+    is_autognn = "propagation_1" in dict(network["slots"]["dict"])
+    return {
+        "slots": {"slots": slots},
+        "k": network["k"],
+        "hidden_size": network["hidden_size"],
+        "layout": {"layout": {"groups": {"tuple": groups}, "edge_width": layout["edge_width"]}},
+        "layers": {"layer_style": "autognn" if is_autognn else "shared"},
+        "readout": {
+            "readout_style": for_nodes[network["readout"]] if on_nodes else network["readout"]
+        },
+        "own_layers": {"tuple": network["own_layers"]},
+        "constants": {"constants": _CONSTANTS},
+    }
+
+
+def _encoder(stored: Json, arrays: Arrays) -> Json:
+    [(name, old)] = stored.items()
+    if name == "NodeEncoder":
+        inner, share = _encoder(old["encoder"], arrays), old.pop("trust")
+        numbers = {
+            "neighbour_weight": share,
+            "hops": 10,
+            "length_power": 0.5,
+            "degree_weight": 0.15,
+        }
+        return {"node_encoder": old | numbers | {"encoder": inner}}
+
+    weights = {
+        "mean": old["mean_weight"],
+        "signed": False,
+        "share_of_ones": 1.0,
+        "unweighted": False,
+        "name": None,
+        "declined": False,
+        "counts_repeats": False,
+        "max_magnitude": _MAX_MAGNITUDE,
+    }
+    new: Json = {"weights": {"weight_scaler": weights}}
+    new["structure"] = {"structure": _STRUCTURE} if old["structural"] else None
     arrays["values/none"] = np.empty(0, np.int64)
-    new: Json = {}
     for kind in ("node", "edge"):
         scaler = old[f"{kind}s"]["ColumnScaler"]
-        names, _ = scaler.pop("names")["tuple"], scaler.pop("kind")
+        names = scaler["names"]["tuple"]
         n_columns = len(arrays[scaler["numeric"]["array"]]) + len(scaler["vocabularies"]["dict"])
         # Format 1 named columns, not attributes, and only where the user had named those.
         widths = Counter(re.sub(r"\[\d+\]$", "", name) for name in names or [""] * n_columns)
         choice = {
             "kind": kind,
-            "widths": _dict(widths),
+            "widths": {"dict": [*map(list, widths.items())]},
             "named": bool(names),
-            "left_out": _dict({}),
         }
-        new[f"{kind}_choice"] = {"AttributeChoice": choice}
+        new[f"{kind}_choice"] = {"attribute_choice": choice | {"left_out": {"dict": []}}}
         scaler |= {"indicators": {"array": "values/none"}, "max_width": None}
-        new[f"{kind}s"] = {"ColumnScaler": scaler}
-    mean = old["mean_weight"]
-    weights = {
-        "mean": mean,
-        "signed": False,
-        "share_of_ones": 1.0,
-        "unweighted": False,
-        "counts_repeats": False,
-    }
-    structure = {"Structure": {"ball_limit": 2**30, "max_counted_nodes": 8192}}
-    new |= {
-        "weights": {"WeightScaler": weights},
-        "structure": structure if old["structural"] else None,
-    }
-    return {"Encoder": new}
-
-
-def _dict(items: Json) -> Json:
-    return {"dict": [list(pair) for pair in items.items()]}
+        new[f"{kind}s"] = {"column_scaler": scaler | {"max_magnitude": _MAX_MAGNITUDE}}
+    return {"encoder": new}

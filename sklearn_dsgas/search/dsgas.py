@@ -115,7 +115,7 @@ class DSGAS(Parameters):
 
         weights = [*network.weights().values(), *router.parameters(), *head.parameters()]
         # A layer of the user's own selects edges by a mask, which waits for the device.
-        fused = not network.own_layers
+        fused = not network.blueprint.own_layers
         replayable = fused and pretext.REPLAYABLE
         phases = [Phase("train", weight_loss, weights, learning_rate, replayable=replayable)]
         if self.objective:

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sklearn_dsgas.spaces import Architecture, SearchSpace, Slots
+from sklearn_dsgas.spaces import Architecture, SearchSpace, Setting, Slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +25,10 @@ class TrialSpace:
     space: SearchSpace
     kinds: Collection[str]
     k: int
-    settings: Mapping[str, Sequence[Any]]
+    settings: Mapping[str, Sequence[Setting]]
 
     @property
-    def options(self) -> dict[str, Sequence[Any]]:
+    def options(self) -> dict[str, Sequence[Setting]]:
         """The options of each parameter, for the deepest network."""
         slots = self._slots(max(self.settings["n_layers"]))
         return {
@@ -37,20 +36,23 @@ class TrialSpace:
             **{f"{slot}[{i}]": options for slot, options in slots.items() for i in range(self.k)},
         }
 
-    def architecture(self, parameters: Mapping[str, Any]) -> Architecture:
+    def architecture(self, parameters: Mapping[str, Setting]) -> Architecture:
         """Return the architecture that a trial's parameters describe."""
         slots = self._slots(parameters.get("n_layers", self.settings["n_layers"][0]))
         return Architecture(
-            {slot: [parameters[f"{slot}[{i}]"] for i in range(self.k)] for slot in slots},
+            {slot: [str(parameters[f"{slot}[{i}]"]) for i in range(self.k)] for slot in slots},
             {name: parameters[name] for name in self.space.settings()},
         )
 
-    def parameters(self, architecture: Architecture) -> dict[str, Any]:
+    def parameters(self, architecture: Architecture) -> dict[str, Setting]:
         """Return those of an architecture's choices that the space offers."""
         rows, options = architecture.choices.items(), self.options
         flat = {f"{slot}[{i}]": choice for slot, row in rows for i, choice in enumerate(row)}
-        flat = {**architecture.settings, **flat}
-        return {name: value for name, value in flat.items() if value in options.get(name, ())}
+        return {
+            name: value
+            for name, value in {**architecture.settings, **flat}.items()
+            if value in options.get(name, ())
+        }
 
-    def _slots(self, n_layers: int) -> Slots:
-        return self.space.slots(n_layers, self.kinds)
+    def _slots(self, n_layers: Setting) -> Slots:
+        return self.space.slots(int(n_layers), self.kinds)

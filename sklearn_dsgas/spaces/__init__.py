@@ -2,8 +2,19 @@
 
 from sklearn_dsgas.spaces.architecture import Architecture
 from sklearn_dsgas.spaces.autognn import AutoGNNSpace
-from sklearn_dsgas.spaces.space import SearchSpace, Slots
+from sklearn_dsgas.spaces.slots import Kind, Slot, Slots
+from sklearn_dsgas.spaces.space import LayerStyle, SearchSpace, Setting
 
 SPACES = {"dsgas": SearchSpace(), "autognn": AutoGNNSpace()}
 
-__all__ = ["SPACES", "Architecture", "AutoGNNSpace", "SearchSpace", "Slots"]
+__all__ = [
+    "SPACES",
+    "Architecture",
+    "AutoGNNSpace",
+    "Kind",
+    "LayerStyle",
+    "SearchSpace",
+    "Setting",
+    "Slot",
+    "Slots",
+]

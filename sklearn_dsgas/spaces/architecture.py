@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
 
-from sklearn_dsgas.spaces.space import Slots
+from sklearn_dsgas.spaces.slots import Kind, Slot, Slots
+from sklearn_dsgas.spaces.space import Setting
 
 SETTINGS = ("hidden_size", "n_layers", "learning_rate", "max_epochs")
 """The parameters of an estimator that a space or an architecture can supply."""
@@ -33,7 +34,7 @@ class Architecture:
     """
 
     choices: Mapping[str, Sequence[str]]
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Setting] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         rows = self.choices.values()
@@ -50,14 +51,19 @@ class Architecture:
         return len(next(iter(self.choices.values())))
 
     @property
+    def slots(self) -> Slots:
+        """The slots, with each factor's choice in place of the options."""
+        return Slots(Slot.from_name(name, chosen) for name, chosen in self.choices.items())
+
+    @property
     def n_layers(self) -> int:
         """The number of message-passing layers."""
-        return sum(slot.startswith("aggregation") for slot in self.choices)
+        return self.slots.n_layers
 
     @property
     def space(self) -> str:
         """The name of the space whose slots these are."""
-        return "autognn" if "propagation_1" in self.choices else "dsgas"
+        return "autognn" if self.slots.of(Kind.PROPAGATION) else "dsgas"
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -71,8 +77,8 @@ class Architecture:
     def narrow(self, slots: Slots, k: int) -> Slots:
         """Return the slots with only the options that some factor uses."""
         # The network is built for all groups of features, whichever are chosen.
-        choices = {slot: chosen for slot, chosen in self.choices.items() if slot != "input"}
-        if self.k != k or choices.keys() != slots.keys() - {"input"}:
+        choices = {slot: chosen for slot, chosen in self.choices.items() if slot != Kind.INPUT}
+        if self.k != k or choices.keys() != slots.keys() - {Kind.INPUT}:
             raise ValueError(
                 f"The architecture has {self.k} factors and the slots {list(self.choices)}, but "
                 f"k, n_layers, space and readout give {k} factors and the slots {list(slots)}."
@@ -80,7 +86,13 @@ class Architecture:
         for slot, chosen in choices.items():
             if unknown := sorted(set(chosen) - set(slots[slot])):
                 raise ValueError(f"The space has no {unknown} for {slot}, only {slots[slot]}.")
-        return slots | {s: tuple(o for o in slots[s] if o in row) for s, row in choices.items()}
+        return Slots(
+            replace(
+                slot,
+                options=tuple(o for o in slot.options if o in choices.get(slot.name, slot.options)),
+            )
+            for slot in slots.all
+        )
 
     def __str__(self) -> str:
         rows = [("", *(f"factor {i}" for i in range(self.k)))]

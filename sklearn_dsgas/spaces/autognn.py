@@ -6,7 +6,8 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from sklearn_dsgas.parameters import Interval, check_values
-from sklearn_dsgas.spaces.space import SearchSpace, Slots
+from sklearn_dsgas.spaces.slots import Kind, Slot
+from sklearn_dsgas.spaces.space import LayerStyle, SearchSpace, Setting
 
 PROPAGATIONS = ("constant", "symmetric", "row", "gat", "sym_gat", "cos", "linear", "gene_linear")
 REDUCTIONS = ("sum", "mean", "max")
@@ -89,6 +90,7 @@ class AutoGNNSpace(SearchSpace):
     learning_rates: Sequence[float] = (1e-4, 5e-4, 1e-3, 5e-3, 1e-2, 1e-1)
     epochs: Sequence[int] = (2, 5, 10, 20)
 
+    style: ClassVar[LayerStyle] = LayerStyle.AUTOGNN
     _known: ClassVar[dict[str, tuple[str, ...]]] = SearchSpace._known | {
         "propagations": PROPAGATIONS,
         "aggregations": REDUCTIONS,
@@ -109,7 +111,7 @@ class AutoGNNSpace(SearchSpace):
         for name, interval in _NUMBERS.items():
             check_values(self, name, interval)
 
-    def settings(self) -> dict[str, Sequence[Any]]:
+    def settings(self) -> dict[str, Sequence[Setting]]:
         """Return the values to try for parameters of the estimator, which all factors share."""
         return {
             "hidden_size": [*map(int, self.hidden_sizes)],
@@ -118,18 +120,17 @@ class AutoGNNSpace(SearchSpace):
             "max_epochs": [*map(int, self.epochs)],
         }
 
-    def _layer_slots(self, n_layers: int) -> Slots:
-        slots: dict[str, Sequence[Any]] = {"pre_layers": self.pre_layers}
-        for i, aggregations in enumerate(super()._layer_slots(n_layers).values(), 1):
-            slots |= {
-                f"dropout_{i}": [f"{rate:g}" for rate in self.dropouts],
-                f"propagation_{i}": self.propagations,
-                f"aggregation_{i}": aggregations,
-                f"combination_{i}": self.combinations,
-                f"normalisation_{i}": self.normalisations,
-                f"activation_{i}": self.activations,
-                **{f"skip_{i}_{j}": self.skips for j in range(i)},
-                f"joining_{i}": self.joinings,
-            }
-        slots["post_layers"] = self.post_layers
-        return {slot: tuple(map(str, options)) for slot, options in slots.items()}
+    def _layer_slots(self, n_layers: int) -> list[Slot]:
+        slots = [Slot(Kind.PRE_LAYERS, tuple(map(str, self.pre_layers)))]
+        for i, aggregation in enumerate(super()._layer_slots(n_layers), 1):
+            slots += [
+                Slot(Kind.DROPOUT, tuple(f"{rate:g}" for rate in self.dropouts), i),
+                Slot(Kind.PROPAGATION, tuple(self.propagations), i),
+                aggregation,
+                Slot(Kind.COMBINATION, tuple(self.combinations), i),
+                Slot(Kind.NORMALISATION, tuple(self.normalisations), i),
+                Slot(Kind.ACTIVATION, tuple(self.activations), i),
+                *(Slot(Kind.SKIP, tuple(self.skips), i, source) for source in range(i)),
+                Slot(Kind.JOINING, tuple(self.joinings), i),
+            ]
+        return [*slots, Slot(Kind.POST_LAYERS, tuple(map(str, self.post_layers)))]

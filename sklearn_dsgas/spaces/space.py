@@ -2,16 +2,29 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from torch import nn
 
 from sklearn_dsgas.parameters import Parameters, check_names
-
-Slots: TypeAlias = dict[str, tuple[str, ...]]
-"""The options of each place in the network where each factor has a choice."""
+from sklearn_dsgas.spaces.slots import Kind, Slot, Slots
 
 AGGREGATIONS = ("gcn", "gat", "gin", "graphconv", "sage", "mlp")
 POOLINGS = ("sort", "attention", "max", "mean", "sum")
 MERGINGS = ("max", "concat", "sum", "mean")
+
+Setting = int | float | str
+"""A value of an estimator's ``hidden_size``, ``n_layers``, ``learning_rate`` or ``max_epochs``."""
+
+
+class LayerStyle(StrEnum):
+    """What a message-passing layer is made of."""
+
+    SHARED = "shared"
+    """The paper's: whole operations, whose weights all factors share."""
+    AUTOGNN = "autognn"
+    """The survey's: a choice for each part."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -43,8 +56,9 @@ class SearchSpace(Parameters):
     aggregations: Sequence[str] = AGGREGATIONS
     poolings: Sequence[str] = POOLINGS
     mergings: Sequence[str] = MERGINGS
-    layers: dict[str, Callable[[int, int], Any]] | None = None
+    layers: dict[str, Callable[[int, int], nn.Module]] | None = None
 
+    style: ClassVar[LayerStyle] = LayerStyle.SHARED
     _known: ClassVar[dict[str, tuple[str, ...]]] = {
         "aggregations": AGGREGATIONS,
         "poolings": POOLINGS,
@@ -72,8 +86,9 @@ class SearchSpace(Parameters):
 
     def check_used(self, kinds: Collection[str]) -> None:
         """Refuse to narrow a kind of slot that the network does not have."""
-        for kind in ("pooling", "merging"):
-            if kind not in kinds and set(getattr(self, f"{kind}s")) != set(self._known[f"{kind}s"]):
+        offered = (Kind.POOLING, self.poolings, POOLINGS), (Kind.MERGING, self.mergings, MERGINGS)
+        for kind, options, default in offered:
+            if kind not in kinds and set(options) != set(default):
                 raise ValueError(
                     f"The space's {kind}s would have no effect. "
                     "They need graphs, and readout='searched'."
@@ -92,18 +107,21 @@ class SearchSpace(Parameters):
 
         Returns
         -------
-        dict of str to tuple of str
+        Slots
+            A mapping from each slot's name to its options.
         """
-        slots: Slots = {"input": tuple(inputs)} if "input" in kinds and len(inputs) > 1 else {}
-        slots |= self._layer_slots(n_layers)
-        if "pooling" in kinds:
-            slots |= {f"pooling_{i}": tuple(self.poolings) for i in range(1, n_layers + 1)}
-        return slots | ({"merging": tuple(self.mergings)} if "merging" in kinds else {})
+        slots = [Slot(Kind.INPUT, tuple(inputs))] if Kind.INPUT in kinds and len(inputs) > 1 else []
+        slots += self._layer_slots(n_layers)
+        if Kind.POOLING in kinds:
+            slots += (Slot(Kind.POOLING, tuple(self.poolings), i) for i in range(1, n_layers + 1))
+        if Kind.MERGING in kinds:
+            slots.append(Slot(Kind.MERGING, tuple(self.mergings)))
+        return Slots(slots)
 
-    def settings(self) -> dict[str, Sequence[Any]]:
+    def settings(self) -> dict[str, Sequence[Setting]]:
         """Return the values to try for parameters of the estimator, which all factors share."""
         return {}
 
-    def _layer_slots(self, n_layers: int) -> Slots:
+    def _layer_slots(self, n_layers: int) -> list[Slot]:
         options = (*self.aggregations, *(self.layers or ()))
-        return {f"aggregation_{i}": options for i in range(1, n_layers + 1)}
+        return [Slot(Kind.AGGREGATION, options, i) for i in range(1, n_layers + 1)]

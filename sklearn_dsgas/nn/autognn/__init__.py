@@ -1,5 +1,5 @@
 """The operations of `AutoGNNSpace`."""
 
-from sklearn_dsgas.nn.autognn.stage import AutoGNNLayer, DenseLayers
+from sklearn_dsgas.nn.autognn.layer import AutoGNNLayer, DenseLayers
 
 __all__ = ["AutoGNNLayer", "DenseLayers"]

@@ -3,11 +3,8 @@
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.blueprint import Blueprint
 from sklearn_dsgas.nn.norm import FactorNorm
-
-EPS = 1e-2
-"""Far above the usual value, or a graph of equal nodes would have its rounding blown up."""
-GROUPS, GROUP_SHARE = 4, 0.01
 
 
 class Normalisation(nn.Module):
@@ -17,20 +14,22 @@ class Normalisation(nn.Module):
     that one is built here on `FactorNorm`.
     """
 
-    def __init__(self, name: str, k: int, d: int) -> None:
+    def __init__(self, name: str, blueprint: Blueprint) -> None:
         from torch_geometric.nn import GraphNorm, PairNorm
 
         super().__init__()
-        self.name = name
+        k, d, constants = blueprint.k, blueprint.hidden_size, blueprint.constants
+        self.name, self.eps, self.share = name, constants.graph_norm_eps, constants.group_share
         match name:
             case "batch":
-                self.norm = FactorNorm(k, d)
+                self.norm = FactorNorm(k, d, eps=constants.norm_eps)
             case "group":
-                self.norm, self.assign = FactorNorm(k, GROUPS * d), nn.Linear(d, GROUPS, bias=False)
+                self.norm = FactorNorm(k, constants.n_groups * d, eps=constants.norm_eps)
+                self.assign = nn.Linear(d, constants.n_groups, bias=False)
             case "pair":
-                self.norm = PairNorm(eps=EPS)
+                self.norm = PairNorm(eps=self.eps)
             case "graph":
-                self.norm = GraphNorm(d, eps=EPS)
+                self.norm = GraphNorm(d, eps=self.eps)
 
     def forward(self, x: Tensor, batch: Batch) -> Tensor:
         """Normalise states of shape (k, n_nodes, d)."""
@@ -38,12 +37,12 @@ class Normalisation(nn.Module):
             case "none":
                 return x
             case "node":
-                return x * (x.var(-1, correction=0, keepdim=True) + EPS).rsqrt()
+                return x * (x.var(-1, correction=0, keepdim=True) + self.eps).rsqrt()
             case "batch":
                 return self.norm(x, batch.present)
             case "group":
                 groups = self.assign(x).softmax(-1)[..., None] * x[:, :, None]
                 normalised = self.norm(groups.flatten(2), batch.present).view_as(groups)
-                return x + GROUP_SHARE * normalised.sum(2)
+                return x + self.share * normalised.sum(2)
         graph, n_graphs = batch.pool_index(len(x)).flatten(), len(x) * (batch.n_graphs + 1)
         return self.norm(x.flatten(0, 1), graph, n_graphs).view_as(x)

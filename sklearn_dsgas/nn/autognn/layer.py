@@ -1,8 +1,7 @@
 """A layer whose every part is a mixture (the survey's Eq. 17.2 and 17.4)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +11,10 @@ from sklearn_dsgas.nn.autognn.messages import Propagation, Reduction
 from sklearn_dsgas.nn.autognn.norms import Normalisation
 from sklearn_dsgas.nn.autognn.recurrent import LayerAttention
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.layer import EdgeGate, UserLayers
+from sklearn_dsgas.nn.blueprint import Blueprint
+from sklearn_dsgas.nn.layer import EdgeGate, Layer, UserLayers
 from sklearn_dsgas.nn.mixing import Mixture, by_name, mix
-from sklearn_dsgas.spaces import Slots
+from sklearn_dsgas.spaces import Kind, Slot
 
 ACTIVATIONS = {
     "sigmoid": nn.Sigmoid,
@@ -28,47 +28,44 @@ ACTIVATIONS = {
 }
 
 
-class AutoGNNLayer(nn.Module):
-    """Dropout, propagation, aggregation, combination, normalisation, activation and skips.
-
-    It is used as `SharedLayer` is, and has its own normalisations.
-    """
+class AutoGNNLayer(Layer):
+    """Dropout, propagation, aggregation, combination, normalisation, activation and skips."""
 
     has_skips = True
 
-    def __init__(
-        self, depth: int, slots: Slots, k: int, d: int, edge_width: int, user_layers: UserLayers
-    ) -> None:
+    def __init__(self, blueprint: Blueprint, depth: int, user_layers: UserLayers) -> None:
         super().__init__()
+        slots, d = blueprint.slots, blueprint.hidden_size
 
         def aggregation(name: str) -> nn.Module:
-            return UserLayer(user_layers[name](d, d)) if name in user_layers else Reduction(name)
+            own = name in blueprint.own_layers
+            return UserLayer(user_layers[name](d, d)) if own else Reduction(name)
 
         def combination(name: str) -> nn.Module:
             mlp = (nn.Linear(d, d), nn.ReLU(), nn.Linear(d, d)) if name == "mlp" else ()
             return nn.Sequential(*mlp)
 
-        makers: dict[str, Callable[[str], nn.Module]] = {
-            "propagation": partial(Propagation, d=d),
-            "aggregation": aggregation,
-            "combination": combination,
-            "normalisation": partial(Normalisation, k=k, d=d),
-            "activation": lambda name: ACTIVATIONS[name](),
-            "joining": partial(Joining, n_states=depth + 1, d=d),
+        makers: dict[Kind, Callable[[str], nn.Module]] = {
+            Kind.PROPAGATION: partial(Propagation, d=d),
+            Kind.AGGREGATION: aggregation,
+            Kind.COMBINATION: combination,
+            Kind.NORMALISATION: partial(Normalisation, blueprint=blueprint),
+            Kind.ACTIVATION: lambda name: ACTIVATIONS[name](),
+            Kind.JOINING: partial(Joining, n_states=depth + 1, d=d),
         }
-        self.depth, self.k = depth, k
-        self.project, self.gate = nn.Linear(d, d), EdgeGate(edge_width)
-        self.rates = [float(rate) for rate in slots[f"dropout_{depth}"]]
-        skips = [slots[f"skip_{depth}_{j}"] for j in range(depth)]
-        self.skips = {j: options.index("on") for j, options in enumerate(skips) if "on" in options}
+        self.k, self.slots = blueprint.k, {kind: slots.one(kind, depth) for kind in makers}
+        self.project, self.gate = nn.Linear(d, d), EdgeGate(blueprint.layout.edge_width)
+        self.dropout = slots.one(Kind.DROPOUT, depth)
+        self.rates = [float(rate) for rate in self.dropout.options]
+        self.skips = [slot for slot in slots.of(Kind.SKIP, depth) if "on" in slot.options]
         self.parts = nn.ModuleDict(
-            {kind: by_name(slots[f"{kind}_{depth}"], make) for kind, make in makers.items()}
+            {kind.value: by_name(self.slots[kind].options, make) for kind, make in makers.items()}
         )
 
     def convolve(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
-        """Pass the messages; see `SharedLayer.convolve`."""
+        """Pass the messages; see `Layer.convolve`."""
         x = self.project(self._drop(h, batch, mixture)).expand(self.k, -1, -1)
-        weight = self._mix("propagation", mixture, lambda part: part(x, batch))
+        weight = self._mix(Kind.PROPAGATION, mixture, lambda part: part(x, batch))
         weight = weight if (gate := self.gate(batch)) is None else weight * gate
 
         def aggregate(part: nn.Module) -> Tensor:
@@ -76,27 +73,27 @@ class AutoGNNLayer(nn.Module):
                 return part(Messages(x, batch))[0].x
             return part(x, weight, batch)
 
-        both = x[:, batch.rows] + self._mix("aggregation", mixture, aggregate)
-        return self._mix("combination", mixture, lambda part: part(both))
+        both = x[:, batch.rows] + self._mix(Kind.AGGREGATION, mixture, aggregate)
+        return self._mix(Kind.COMBINATION, mixture, lambda part: part(both))
 
     def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
-        """Finish the layer; see `SharedLayer.activate`."""
-        x = self._mix("normalisation", mixture, lambda part: part(x, batch))
-        x = self._mix("activation", mixture, lambda part: part(x))
-        gates = {j: mixture[f"skip_{self.depth}_{j}"][:, on] for j, on in self.skips.items()}
+        """Finish the layer; see `Layer.activate`."""
+        x = self._mix(Kind.NORMALISATION, mixture, lambda part: part(x, batch))
+        x = self._mix(Kind.ACTIVATION, mixture, lambda part: part(x))
+        gates = {s.source: mixture[s.name][:, s.options.index("on")] for s in self.skips}
         off = x.new_zeros(self.k)
         skips = [(gates.get(j, off)[:, None, None], h) for j, h in enumerate(states)]
-        return self._mix("joining", mixture, lambda part: part(x, skips))
+        return self._mix(Kind.JOINING, mixture, lambda part: part(x, skips))
 
-    def _mix(self, kind: str, mixture: Mixture, run: Callable[[Any], Tensor]) -> Tensor:
-        return mix(mixture[f"{kind}_{self.depth}"], map(run, self.parts[kind].children()))
+    def _mix(self, kind: Kind, mixture: Mixture, run: Callable[[nn.Module], Tensor]) -> Tensor:
+        return mix(mixture[self.slots[kind].name], map(run, self.parts[kind].children()))
 
     def _drop(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
         if batch.generator is None or not any(self.rates):
             return h
         uniform = torch.empty_like(h[:1]).uniform_(generator=batch.generator)
         masks = ((uniform >= rate).to(h.dtype) / (1 - rate) for rate in self.rates)
-        return h * mix(mixture[f"dropout_{self.depth}"], masks)
+        return h * mix(mixture[self.dropout.name], masks)
 
 
 class Joining(nn.Module):
@@ -123,9 +120,9 @@ class Joining(nn.Module):
 class DenseLayers(nn.Module):
     """A mixture over how many dense layers run, before or after the message passing."""
 
-    def __init__(self, slot: str, options: Sequence[str], d: int) -> None:
+    def __init__(self, slot: Slot, d: int) -> None:
         super().__init__()
-        self.slot, self.depths = slot, [int(option) for option in options]
+        self.slot, self.depths = slot.name, [int(option) for option in slot.options]
         self.layers = nn.ModuleList(nn.Linear(d, d) for _ in range(max(self.depths)))
 
     def forward(self, h: Tensor, mixture: Mixture) -> Tensor:
