@@ -12,12 +12,13 @@ from sklearn_dsgas.estimators import (
 from sklearn_dsgas.graphs import Graphs, Nodes
 from sklearn_dsgas.objectives import GraphCL, LaGraph, Neighbours, Patterns, Pretext
 from sklearn_dsgas.persistence import load, save
-from sklearn_dsgas.search import DSGAS, Gumbel, Trials
+from sklearn_dsgas.search import DARTS, DSGAS, Gumbel, NoSearch, Trials
 from sklearn_dsgas.spaces import Architecture, AutoGNNSpace, SearchSpace
 from sklearn_dsgas.training import Checkpoint
 from sklearn_dsgas.version import __version__
 
 __all__ = [
+    "DARTS",
     "DSGAS",
     "Architecture",
     "AutoGNNSpace",
@@ -31,6 +32,7 @@ __all__ = [
     "LaGraph",
     "LabelledKFold",
     "Neighbours",
+    "NoSearch",
     "Nodes",
     "Patterns",
     "Pretext",

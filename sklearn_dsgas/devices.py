@@ -18,6 +18,15 @@ def resolve_device(device: str | torch.device) -> torch.device:
         raise ValueError(f"Can't use device={device!r}: {cause}. Try 'auto' or 'cpu'.") from None
 
 
+def inference_device(device: str | torch.device) -> torch.device:
+    """Return the device for a fitted model, which may have come from a machine with a GPU."""
+    return (
+        CPU
+        if str(device).startswith("cuda") and not torch.cuda.is_available()
+        else resolve_device(device)
+    )
+
+
 def _probe(device: str | torch.device) -> torch.device:
     # Allocating is not enough: torch may have no kernels for a GPU, and Apple's have no float64.
     total = torch.ones(2, dtype=torch.float64, device=device).sum()

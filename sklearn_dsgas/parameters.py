@@ -1,7 +1,7 @@
 """The base of every object that holds parameters, so that scikit-learn can reach into it."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -15,6 +15,7 @@ from sklearn.utils._param_validation import (
 )
 
 __all__ = [
+    "Constraints",
     "HasMethods",
     "Interval",
     "Options",
@@ -27,6 +28,8 @@ __all__ = [
     "resolve",
 ]
 
+Constraints = dict[str, list[object]]
+"""For each parameter, what it may be, as scikit-learn's ``validate_params`` takes it."""
 RandomState = int | np.random.RandomState | None
 T = TypeVar("T", bound="Parameters")
 
@@ -34,7 +37,7 @@ T = TypeVar("T", bound="Parameters")
 class Parameters(BaseEstimator):
     """Parameters that ``clone`` and ``set_params`` handle, with a table of constraints."""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+    _parameter_constraints: ClassVar[Constraints] = {}
 
     def check(self) -> None:
         """Raise an error that names the first invalid parameter."""

@@ -10,8 +10,8 @@ from torch_geometric.data import Data
 from sklearn_dsgas import DSGAS, DSGASNodeTransformer, DSGASTransformer, Graphs, SearchSpace
 from sklearn_dsgas.features import Encoder
 from sklearn_dsgas.levels import GraphStore
-from sklearn_dsgas.nn import Blueprint, ReadoutStyle, Seeded, SuperNetwork
-from sklearn_dsgas.search import Router
+from sklearn_dsgas.nn import Blueprint, Model, Output, ReadoutStyle, Seeded, SuperNetwork
+from sklearn_dsgas.search.gradient import Run
 
 QUICK = {"k": 2, "hidden_size": 8, "n_layers": 2, "max_epochs": 2, "random_state": 0}
 
@@ -82,11 +82,10 @@ def make_network(batch, k=3, readout="searched", d=6, **space):
 def make_phases(store, pretext, objective="contrast"):
     network = make_network(whole(make_store(random_graphs(8, 0))))
     with Seeded(generator()):
-        router, head = Router(3, 6, 26), pretext.make_head(network)
-    module = nn.ModuleList([network, router, head]).double().to(store.device)
-    rng = generator()
-    parts = {"router": router, "pretext": pretext, "head": head, "generator": rng}
-    return module, DSGAS(objective=objective).phases(network, **parts, learning_rate=0.01), rng
+        model, head = Model(network, Output()), pretext.make_head(network)
+    module = nn.ModuleList([model, head]).double().to(store.device)
+    run = Run(model, pretext, head, 0.01, generator())
+    return module, DSGAS(objective=objective).phases(run), run.generator
 
 
 def assert_same_function(fused, plain, inputs):

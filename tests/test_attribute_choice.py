@@ -112,14 +112,14 @@ def test_coordinates_are_listed_as_unused(spell):
         with pytest.warns(UserWarning, match=r"node attributes \['x', 'y'\]"):
             assert_same_rows(node_model().fit_transform(make()), expected)
     named = Nodes.from_networkx(drawn, node_attributes=["x"])
-    assert node_model().fit(named).encoder_.encoder.nodes.width == 1
+    assert node_model().fit(named).model_.encoder.encoder.nodes.width == 1
 
 
 def test_x_beside_a_class_is_a_feature():
     graph = path_with([0.5, 1.5, 4.0], "x")
     nx.set_node_attributes(graph, 1, "y")
     with pytest.warns(UserWarning, match=r"node attributes \['y'\]"):
-        assert graph_model().fit([graph]).encoder_.nodes.width == 1
+        assert graph_model().fit([graph]).model_.encoder.nodes.width == 1
 
 
 @pytest.mark.parametrize("name", ["gexf", "pajek"])
@@ -148,7 +148,7 @@ def test_names_on_edges_are_left_out_and_measurements_are_not():
         nx.set_node_attributes(other, {node: node + 0.5 for node in other}, "label")
     with pytest.warns(UserWarning, match="edge attribute 'label': it holds names"):
         assert_same_rows(graph_model().fit_transform(graphs), graph_model().fit_transform(TREES))
-    assert graph_model().fit(measured).encoder_.nodes.width == 1
+    assert graph_model().fit(measured).model_.encoder.nodes.width == 1
 
 
 @pytest.mark.parametrize("convert", [nx.Graph, from_networkx])

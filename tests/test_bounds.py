@@ -50,7 +50,7 @@ def test_the_network_does_not_grow_with_empty_columns():
     def weights(width):
         x = sparse.csr_array(([1.0, 1, 1], ([0, 1, 2], [5, 170, 299])), (3, width))
         model = graph_model().fit([Data(x=x, edge_index=torch.tensor([[0], [1]]))] * 2)
-        return sum(tensor.numel() for tensor in model.model_.state_dict().values())
+        return sum(tensor.numel() for tensor in model.model_.module.state_dict().values())
 
     assert weights(10**6) == weights(300)
 

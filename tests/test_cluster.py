@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_dsgas import DSGASTransformer, Graphs, Trials
-from sklearn_dsgas.estimators import graphs as graph_level
+from sklearn_dsgas.levels import graphs as graph_level
 from tests.helpers import QUICK, assert_same_rows
 
 pytestmark = pytest.mark.filterwarnings(

@@ -149,7 +149,7 @@ def test_vocabularies_are_merged_across_classes_and_formats():
 
 
 def test_many_unseen_categories_get_one_warning(monkeypatch):
-    monkeypatch.setattr("sklearn_dsgas.estimators.graphs.CHUNK_GRAPHS", 4)
+    monkeypatch.setattr("sklearn_dsgas.levels.graphs.CHUNK_GRAPHS", 4)
     model = graph_model().fit([path_with(list("CCNOCCC"))])
     with pytest.warns(UserWarning, match="node attribute 'feature', 14% of") as caught:
         model.transform([path_with(list("CCNXCCC"))] * 10)

@@ -111,7 +111,7 @@ def test_a_device_that_cannot_compute_is_found_first(error, monkeypatch):
 
 def test_a_pass_on_a_device_is_bounded_by_the_networks_width(monkeypatch):
     model, sizes, batch = DSGASTransformer(**TINY).fit(GRAPHS), [], GraphStore.batch
-    monkeypatch.setattr("sklearn_dsgas.models.model.GPU_PASS", 100 * 2 * 8)
+    monkeypatch.setattr("sklearn_dsgas.levels.graphs.GPU_PASS", 100 * 2 * 8)
     monkeypatch.setattr(
         GraphStore, "batch", lambda s, i: sizes.append(s.sizes[i].sum()) or batch(s, i)
     )

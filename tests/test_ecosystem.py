@@ -27,7 +27,7 @@ from tests.helpers import QUICK, assert_same_rows, graph_model, node_model
 def test_joblibs_multiprocessing_backend(graphs, n_jobs, monkeypatch):
     model = graph_model(search=Trials(n_trials=2))
     rows = model.fit_transform(graphs)
-    monkeypatch.setattr("sklearn_dsgas.estimators.graphs.CHUNK_GRAPHS", 7)
+    monkeypatch.setattr("sklearn_dsgas.levels.graphs.CHUNK_GRAPHS", 7)
     with joblib.parallel_config("multiprocessing", n_jobs=n_jobs):
         assert_same_rows(model.fit_transform(graphs), rows)
 

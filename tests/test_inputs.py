@@ -168,7 +168,7 @@ def test_labels_are_categories_and_unseen_ones_are_alike(level, known, new):
 def test_many_labels_stay_sparse():
     graphs = [path_with([f"word {i}" for i in range(j, j + 400)]) for j in range(0, 40_000, 400)]
     model = DSGASTransformer(**QUICK | {"max_epochs": 1}).fit(graphs)
-    features = model.encoder_.transform(Graphs(graphs).packed).inputs["attributes"]
+    features = model.model_.encoder.transform(Graphs(graphs).packed).inputs["attributes"]
     assert (features.shape, features.nnz) == ((40_000, MAX_WIDTH), 40_000)
 
 

@@ -16,16 +16,15 @@ from sklearn_dsgas import AutoGNNSpace, GraphCL, LaGraph, Neighbours, Nodes, Pat
 from sklearn_dsgas.evaluation import mean_factor_similarity
 from sklearn_dsgas.features import NodeEncoder
 from sklearn_dsgas.levels import NodeStore
-from sklearn_dsgas.nn import Seeded, SuperNetwork
+from sklearn_dsgas.nn import Router, Seeded, SuperNetwork
+from sklearn_dsgas.objectives.contrast import contrast_loss
 from sklearn_dsgas.objectives.counts import cell_counts, subtree_counts
 from sklearn_dsgas.objectives.graphcl import info_nce
 from sklearn_dsgas.objectives.patterns import ridge_losses
+from sklearn_dsgas.objectives.redundancy import redundancy
+from sklearn_dsgas.objectives.routing import imbalance, routed_loss
 from sklearn_dsgas.objectives.views import draw_view
-from sklearn_dsgas.search import Router
 from sklearn_dsgas.search.augmentations import AUGMENTATIONS, Augmenter
-from sklearn_dsgas.search.contrast import contrast_loss
-from sklearn_dsgas.search.redundancy import redundancy
-from sklearn_dsgas.search.routing import imbalance, routed_loss
 from sklearn_dsgas.training import Schedule, train
 from tests.helpers import (
     communities,
@@ -52,7 +51,7 @@ def phi(a, b, temperature=1.0):
 
 def test_factor_inference_is_eq_6_and_7(pair):
     with Seeded(generator()):
-        router, alpha = Router(K, WIDTH, 7).double(), torch.rand(K, 7).double()
+        router, alpha = Router(K, WIDTH, 7, 16).double(), torch.rand(K, 7).double()
     expected = torch.zeros(N, K).double()
     for i in range(N):
         for j in range(K):

@@ -22,8 +22,8 @@ from sklearn_dsgas import (
     load,
     save,
 )
-from sklearn_dsgas.models.recipe import Trial
 from sklearn_dsgas.search import SAMPLER_NAMES, SEARCHES, TrialSpace
+from sklearn_dsgas.search.trials import TrialObjective
 from sklearn_dsgas.training.loop import _PhasedNet
 from tests.helpers import (
     QUICK,
@@ -89,7 +89,9 @@ def test_learning_samplers_beat_random_search_on_a_known_optimum():
         def matches(architecture, weights, step_fraction):
             return (np.array([*architecture.choices.values()]) == goal).sum(), {}
 
-        return max(Trials(sampler=sampler, n_trials=60).run(candidates, matches, seed)[1]["score"])
+        return max(
+            Trials(sampler=sampler, n_trials=60).choose(candidates, matches, seed)[1]["score"]
+        )
 
     means = {s: np.mean([best(s, seed) for seed in range(12)]) for s in SAMPLER_NAMES if s != "tpe"}
     floor = means.pop("random") + 0.5
@@ -146,9 +148,11 @@ def test_a_time_budget_and_any_optuna_sampler(graphs):
 
 
 def test_shared_weights_are_handed_on_and_save_steps(graphs, monkeypatch):
-    train_step, call, steps, seen = _PhasedNet.train_step, Trial.__call__, [], []
+    train_step, call, steps, seen = _PhasedNet.train_step, TrialObjective.__call__, [], []
     monkeypatch.setattr(_PhasedNet, "train_step", lambda *a: steps.append(0) or train_step(*a))
-    monkeypatch.setattr(Trial, "__call__", lambda *a: seen.append((a, call(*a))) or seen[-1][1])
+    monkeypatch.setattr(
+        TrialObjective, "__call__", lambda *a: seen.append((a, call(*a))) or seen[-1][1]
+    )
     for share, expected in ((False, 4 * 16), (True, 4 * 1)):
         steps.clear()
         by_trials(n_trials=3, share_weights=share).set_params(max_epochs=16).fit(graphs)
@@ -161,7 +165,7 @@ def test_shared_weights_are_handed_on_and_save_steps(graphs, monkeypatch):
 
 
 def test_finished_trials_survive_a_kill(graphs, tmp_path, monkeypatch):
-    model, call, calls = by_trials(), Trial.__call__, []
+    model, call, calls = by_trials(), TrialObjective.__call__, []
     rows = model.fit_transform(graphs)
 
     def dying(*arguments):
@@ -170,7 +174,7 @@ def test_finished_trials_survive_a_kill(graphs, tmp_path, monkeypatch):
             raise SystemExit
         return call(*arguments)
 
-    monkeypatch.setattr(Trial, "__call__", dying)
+    monkeypatch.setattr(TrialObjective, "__call__", dying)
     with pytest.raises(SystemExit):
         model.set_params(callbacks=[Checkpoint(tmp_path)]).fit(graphs)
     np.testing.assert_array_equal(model.fit_transform(graphs), rows)

@@ -11,8 +11,8 @@ from sklearn.svm import SVC
 from skorch.callbacks import Callback, EarlyStopping, GradientNormClipping, LRScheduler
 
 from sklearn_dsgas import DSGASTransformer, Graphs, Patterns
-from sklearn_dsgas.estimators import graphs as graph_level
-from sklearn_dsgas.training import Schedule, schedule, train
+from sklearn_dsgas.levels import graphs as graph_level
+from sklearn_dsgas.training import LoopOptions, Schedule, schedule, train
 from tests.helpers import QUICK, assert_same_rows, make_phases, make_store, random_graphs
 
 
@@ -78,7 +78,7 @@ def test_an_epoch_holds_every_sample_once_in_bounded_batches():
 
 def test_the_auto_budget_does_not_grow_with_the_collection(monkeypatch, graphs):
     monkeypatch.setattr(graph_level, "AUTO_GRAPHS", 128)
-    monkeypatch.setattr(graph_level.GraphModel, "AUTO_STEPS", 6)
+    monkeypatch.setattr(graph_level.GraphLevel, "auto_steps", 6)
     for copies in (4, 40):
         model = DSGASTransformer(**QUICK | {"max_epochs": "auto"})
         model.fit(Graphs(graphs)[np.tile(np.arange(40), copies)])
@@ -127,7 +127,13 @@ def test_the_static_step_trains_as_the_ordinary_one():
     def trained(static):
         store = make_store(random_graphs(20, 0))
         module, phases, generator = make_phases(store, Patterns(), "pretext")
-        train(module, phases, store, Schedule(store.sizes, 8, 2, 0, generator), static=static)
+        train(
+            module,
+            phases,
+            store,
+            Schedule(store.sizes, 8, 2, 0, generator),
+            options=LoopOptions(static=static),
+        )
         return dict(module.named_parameters())
 
     torch.testing.assert_close(trained(True), trained(False), rtol=1e-4, atol=1e-5)

@@ -10,9 +10,9 @@ from torch.func import functional_call
 from torch_geometric.loader import DataLoader
 from torch_geometric.utils import dropout_edge, dropout_node
 
+from sklearn_dsgas.objectives.contrast import contrast_loss
 from sklearn_dsgas.objectives.graphcl import info_nce
-from sklearn_dsgas.search.contrast import contrast_loss
-from sklearn_dsgas.search.routing import routed_loss
+from sklearn_dsgas.objectives.routing import routed_loss
 
 sys.path.append(str(Path(__file__).parents[2]))
 from tests.oracle import PlainNetwork
@@ -20,7 +20,7 @@ from tests.oracle import PlainNetwork
 
 def with_features(transformer, graphs):
     """Return PyG graphs that carry the features which the fitted transformer would compute."""
-    data, encoded = graphs.to_pyg(), transformer.encoder_.transform(graphs.packed)
+    data, encoded = graphs.to_pyg(), transformer.model_.encoder.transform(graphs.packed)
     for name, x in encoded.inputs.items():
         x = torch.tensor(x.toarray() if hasattr(x, "toarray") else x)
         for graph, part in zip(data, x.split(graphs.n_nodes.tolist()), strict=True):
@@ -52,7 +52,7 @@ class Plain:
     def transform(self, data):
         self.network.eval()
         z = torch.cat([self.network(*batch) for batch in self.batches(data)], dim=1)
-        return self.model.whitening(z).cpu()
+        return self.model.rows(z, None).cpu()
 
     def graph_epoch(self, data):
         for batch in self.batches(data, shuffle=True):

@@ -1,12 +1,13 @@
 """The classifier for graphs or nodes of which few have labels."""
 
-from copy import copy, deepcopy
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
@@ -14,10 +15,12 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from sklearn_dsgas.devices import CPU, inference_device
 from sklearn_dsgas.estimators.base import BaseTransformer, GraphEstimator
 from sklearn_dsgas.estimators.graphs import DSGASTransformer
 from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
-from sklearn_dsgas.graphs import are_nodes
+from sklearn_dsgas.graphs import GraphsLike, NodesLike, are_nodes
+from sklearn_dsgas.levels import Samples
 from sklearn_dsgas.models.finetuning import DEFAULT_C, FineTuning, choose_head
 from sklearn_dsgas.objectives.head import Head
 from sklearn_dsgas.objectives.labels import (
@@ -29,8 +32,9 @@ from sklearn_dsgas.objectives.labels import (
     known_values,
     settle_marker,
 )
-from sklearn_dsgas.objectives.targets import Targets
-from sklearn_dsgas.parameters import Interval, StrOptions, draw_seed
+from sklearn_dsgas.objectives.targets import ClassWeight, Targets
+from sklearn_dsgas.parameters import Constraints, Interval, RandomState, StrOptions, draw_seed
+from sklearn_dsgas.training import History
 
 
 class TransformerSettings(BaseEstimator):
@@ -101,6 +105,15 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
     n_iter_ : int
         The number of those epochs.
 
+    See Also
+    --------
+    LabelledKFold, labelled_scorer : Cross-validation with missing labels.
+
+    References
+    ----------
+    Zhang, Wang, Zhang, Shen, Shen and Zhu, "Unsupervised Graph Neural Architecture Search with
+    Disentangled Self-supervision", NeurIPS 2023, appendix C.2.
+
     Examples
     --------
     >>> import networkx as nx
@@ -111,19 +124,19 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
     ['ring', 'star']
     """
 
-    transformer: Any = None
+    transformer: "BaseTransformer | FrozenEstimator | TransformerSettings | None" = None
     _: KW_ONLY
     pretrain: bool = True
     unlabelled: Marker = "auto"
-    class_weight: Any = None
+    class_weight: ClassWeight = None
     validation_fraction: float = 0.2
     max_epochs: int | str = "auto"
     patience: int = 10
     batch_size: int = 64
     learning_rate: float = 3e-4
-    random_state: Any = None
+    random_state: RandomState = None
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         "transformer": [BaseTransformer, FrozenEstimator, TransformerSettings, None],
         "pretrain": ["boolean"],
         "class_weight": [dict, StrOptions({"balanced"}), None],
@@ -138,12 +151,14 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
 
     @torch.inference_mode(False)
     @torch.enable_grad()
-    def fit(self, X: Any, y: Any, validation: Any = None) -> Self:
+    def fit(
+        self, X: "GraphsLike | NodesLike", y: ArrayLike, validation: ArrayLike | None = None
+    ) -> Self:
         """Pretrain, then fine-tune.
 
         Parameters
         ----------
-        X : collection of n_samples graphs, or Nodes
+        X : Graphs, Nodes or list of n_samples graphs
         y : array-like of shape (n_samples,) or (n_samples, n_labels)
             Classes, or zeros and ones for several labels; `unlabelled` where they are missing.
         validation : array-like, optional
@@ -158,8 +173,10 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         given = getattr(self.transformer, "estimator", self.transformer)
         if not isinstance(given, BaseTransformer):
             kind = DSGASNodeTransformer if are_nodes(X) else DSGASTransformer
-            given = kind().set_params(**given.get_params() if given else {})
-        samples = given._samples(X)
+            given = kind().set_params(
+                **given.get_params() if isinstance(given, TransformerSettings) else {}
+            )
+        samples = given.level.samples(X)
         y = as_labels(y, samples)
         marker = settle_marker(y, self.unlabelled)
         check_consistent_length(samples, y)
@@ -167,48 +184,49 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         targets, n_train = targets.split(validation, len(y), self.validation_fraction, seed)
 
         labelled = samples[targets.positions]
-        transformer = self._pretrained(
-            given, *((samples, y) if self.pretrain else (labelled, y[targets.positions])), seed
-        )
-        rows, C, history = transformer._apply(labelled, "rows"), DEFAULT_C, []
+        seen = slice(None) if self.pretrain else targets.positions
+        transformer = self._pretrained(given, samples if self.pretrain else labelled, y[seen], seed)
+        rows, C = _rows(transformer, labelled), DEFAULT_C
+        history: History = []
         if validated := n_train < len(labelled):
             head, C = choose_head(rows, targets, n_train)
         if validated and self.max_epochs:
-            model, device = transformer._model_on_device()
-            store = transformer._store(labelled, device)
-            tuning = FineTuning(model=model, store=store, targets=targets, n_train=n_train)
+            device = inference_device(transformer.device)
+            model = transformer.model_.copy(device)
+            store = model.level.store(model.encoder, labelled, device)
+            tuning = FineTuning(model=model.module, store=store, targets=targets, n_train=n_train)
             names = "batch_size", "max_epochs", "learning_rate", "patience"
             settings = {name: getattr(self, name) for name in names}
             history = tuning.run(head, **settings, seed=seed, verbose=transformer.verbose)
-            transformer.model_ = model.cpu()
-            rows = transformer._apply(labelled, "rows")
+            transformer.model_ = model.copy(CPU)
+            rows = _rows(transformer, labelled)
         head = Head.fit(rows, targets.codes, targets.weights, C)
         self.coef_, self.intercept_ = head.coefficients()
         self.transformer_, self.classes_, self.history_ = transformer, targets.classes, history
         self.multilabel_, self.unlabelled_, self.negative_ = y.ndim == 2, marker, targets.negative
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: "GraphsLike | NodesLike") -> np.ndarray:
         """Return logits.
 
         Parameters
         ----------
-        X : collection of n_samples graphs, or Nodes
+        X : Graphs, Nodes or list of n_samples graphs
 
         Returns
         -------
         ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
         """
         check_is_fitted(self)
-        logits = self.transformer_._apply(X, "rows", self.coef_.T) + self.intercept_
+        logits = _rows(self.transformer_, X, self.coef_.T) + self.intercept_
         return logits[:, 0] if len(self.coef_) == 1 else logits
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: "GraphsLike | NodesLike") -> np.ndarray:
         """Return the probability of each class, or of each of several labels.
 
         Parameters
         ----------
-        X : collection of n_samples graphs, or Nodes
+        X : Graphs, Nodes or list of n_samples graphs
 
         Returns
         -------
@@ -219,12 +237,12 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
             return expit(logits)
         return softmax(np.c_[0 * logits, logits] if logits.ndim == 1 else logits, axis=1)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: "GraphsLike | NodesLike") -> np.ndarray:
         """Return the likeliest class, or a zero or a one for each of several labels.
 
         Parameters
         ----------
-        X : collection of n_samples graphs, or Nodes
+        X : Graphs, Nodes or list of n_samples graphs
 
         Returns
         -------
@@ -235,12 +253,14 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
             return np.where(proba > 0.5, 1, self.negative_)
         return self.classes_[proba.argmax(1)]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(
+        self, X: "GraphsLike | NodesLike", y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
         """Return the accuracy on the labelled rows; of several labels, all known ones count.
 
         Parameters
         ----------
-        X : collection of n_samples graphs, or Nodes
+        X : Graphs, Nodes or list of n_samples graphs
         y : array-like of shape (n_samples,) or (n_samples, n_labels)
         sample_weight : array-like of shape (n_samples,), optional
 
@@ -249,7 +269,7 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         float
         """
         check_is_fitted(self)
-        samples = self.transformer_._samples(X)
+        samples = self.transformer_.level.samples(X)
         y = as_labels(y, samples)
         check_consistent_length(samples, y, sample_weight)
         fitted = [self.negative_] if self.multilabel_ else self.classes_.tolist()
@@ -276,14 +296,21 @@ class DSGASClassifier(ClassifierMixin, GraphEstimator):
         return tags
 
     def _pretrained(
-        self, given: BaseTransformer, samples: Any, y: np.ndarray, seed: int
+        self, given: BaseTransformer, samples: Samples, y: np.ndarray, seed: int
     ) -> BaseTransformer:
-        """Return a fitted transformer whose model is this classifier's to change."""
+        """Return a fitted transformer that is this classifier's own."""
         if self.pretrain and hasattr(given, "model_"):
-            transformer = copy(given)
-            transformer.model_ = deepcopy(given.model_)
-            return transformer
+            return copy(given)
         transformer = clone(given)
         if transformer.random_state is None and self.random_state is not None:
             transformer.random_state = seed
         return transformer.set_params(**{} if self.pretrain else {"max_epochs": 0}).fit(samples, y)
+
+
+def _rows(
+    transformer: BaseTransformer, X: "GraphsLike | NodesLike", onto: np.ndarray | None = None
+) -> np.ndarray:
+    """Return an array, whatever output the transformer is set to."""
+    return transformer.model_.transform(
+        X, inference_device(transformer.device), transformer.n_jobs, onto
+    )

@@ -76,7 +76,6 @@ class NodeStore:
     ) -> None:
         self.encoded, self.device, self.dtype = encoded, device, dtype
         self.layout, self.n_walks = encoded.layout, n_walks
-        self.neighbour_weight = 1.0
         self.n_nodes = int(encoded.graphs.node_ptr[-1])
         self.roots = np.arange(self.n_nodes) if roots is None else roots
         self.sizes = np.full(len(self.roots), 16 * (n_walks * WALK_STEPS + 1))

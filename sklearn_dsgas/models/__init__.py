@@ -1,1 +1,6 @@
-"""The engine behind the estimators: what a fit learns, and how it is built, trained and tuned."""
+"""A fitted model: it embeds, scores, is fine-tuned and gives its state."""
+
+from sklearn_dsgas.models.fitted import FittedModel, State
+from sklearn_dsgas.models.module import Embedder
+
+__all__ = ["Embedder", "FittedModel", "State"]

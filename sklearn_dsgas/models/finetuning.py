@@ -2,18 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.graphs import split_by_size
-from sklearn_dsgas.models.model import CPU_PASS, Model
-from sklearn_dsgas.nn import Batch
+from sklearn_dsgas.levels import Store
+from sklearn_dsgas.levels.graphs import CPU_PASS
+from sklearn_dsgas.nn import Batch, Model
 from sklearn_dsgas.objectives.head import C_GRID, Head
 from sklearn_dsgas.objectives.targets import Targets
-from sklearn_dsgas.training import KeepBest, Phase, Schedule, train
+from sklearn_dsgas.training import History, KeepBest, LoopOptions, Phase, Schedule, train
 
 AUTO_STEPS = 300
 """The most steps that ``max_epochs="auto"`` aims for."""
@@ -43,14 +43,14 @@ class FineTuning:
     ----------
     model : Model
         It is changed in place. Its normalisation statistics stay frozen.
-    store : GraphStore or NodeStore
+    store : Store
         The labelled samples: first `n_train` for training, then those for validation.
     targets : Targets
         In the same order.
     """
 
     model: Model
-    store: Any
+    store: Store
     targets: Targets
     n_train: int
 
@@ -64,7 +64,7 @@ class FineTuning:
         patience: int,
         seed: int,
         verbose: int,
-    ) -> list[dict[str, Any]]:
+    ) -> History:
         """Tune the model, leave it in its best state, and return the record of epochs."""
         store, network, device = self.store, self.model.network, self.store.device
         module = nn.ModuleDict({"model": self.model, "head": head}).to(device).eval()
@@ -96,6 +96,5 @@ class FineTuning:
             store,
             Schedule(sizes, batch_size, max_epochs, seed, generator, auto_steps=AUTO_STEPS),
             describe=lambda: {"valid_loss": validation_loss(), **self.model.describe()},
-            callbacks=[KeepBest(validation_loss(), patience)],
-            verbose=verbose,
+            options=LoopOptions([KeepBest(validation_loss(), patience)], verbose=verbose),
         )

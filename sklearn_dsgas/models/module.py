@@ -1,14 +1,15 @@
 """A fitted transformer as a part of a PyTorch program."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
-import numpy as np
 from torch import Tensor, nn
 
 from sklearn_dsgas.graphs import is_graph, read
 from sklearn_dsgas.graphs.formats.selection import Selection
-from sklearn_dsgas.levels import GraphStore, NodeStore
-from sklearn_dsgas.models.model import Model, NodeModel
+from sklearn_dsgas.models.fitted import FittedModel
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Batch, Data
 
 
 class Embedder(nn.Module):
@@ -16,23 +17,23 @@ class Embedder(nn.Module):
 
     Gradients reach the weights and the mixtures, but not the input, whose features are
     prepared on the CPU. The normalisation statistics stay frozen, also in ``train()``.
+
+    Parameters
+    ----------
+    fitted : FittedModel
     """
 
-    def __init__(self, encoder: Any, model: Model) -> None:
+    def __init__(self, fitted: FittedModel) -> None:
         super().__init__()
-        self.encoder, self.model = encoder, model
+        self.level, self.encoder, self.model = fitted.level, fitted.encoder, fitted.module
 
-    def forward(self, data: Any) -> Tensor:
+    def forward(self, data: "Data | Batch") -> Tensor:
         """Return one row for each graph or each node, of shape (n_samples, k * width)."""
         like = next(self.parameters())
-        selection = Selection(nodes_are_samples=isinstance(self.model, NodeModel))
+        selection = Selection(nodes_are_samples=self.level.name == "nodes")
         encoded = self.encoder.transform(read([data] if is_graph(data) else data, selection))
         encoded.notes.warn()
-        if not isinstance(self.model, NodeModel):
-            store = GraphStore(encoded, like.device, like.dtype)
-            return self.model(store.batch(np.arange(len(store))))
-        [block] = NodeStore(encoded, like.device, dtype=like.dtype).blocks(1)
-        return self.model(block)
+        return self.model(self.level.one_batch(encoded, like.device, like.dtype))
 
     def train(self, mode: bool = True) -> Self:
         """Set the mode of this module alone."""

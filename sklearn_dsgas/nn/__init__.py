@@ -4,11 +4,14 @@ from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
 from sklearn_dsgas.nn.features import Features, project, sketch
 from sklearn_dsgas.nn.input_map import HopMixture
+from sklearn_dsgas.nn.layer import UserLayers
 from sklearn_dsgas.nn.mixing import Mixture
+from sklearn_dsgas.nn.model import Model
 from sklearn_dsgas.nn.network import SuperNetwork
+from sklearn_dsgas.nn.output import NodeOutput, Output, Whitening
 from sklearn_dsgas.nn.readout import Readout
+from sklearn_dsgas.nn.router import Router
 from sklearn_dsgas.nn.seeding import Seeded
-from sklearn_dsgas.nn.whitening import Whitening
 
 __all__ = [
     "Batch",
@@ -16,10 +19,15 @@ __all__ = [
     "Features",
     "HopMixture",
     "Mixture",
+    "Model",
+    "NodeOutput",
+    "Output",
     "Readout",
     "ReadoutStyle",
+    "Router",
     "Seeded",
     "SuperNetwork",
+    "UserLayers",
     "Whitening",
     "project",
     "sketch",

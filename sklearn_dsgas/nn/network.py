@@ -64,6 +64,11 @@ class SuperNetwork(nn.Module):
         """The message-passing layers."""
         return [layer for layer in self.stages if isinstance(layer, Layer)]
 
+    @property
+    def is_replayable(self) -> bool:
+        """Whether a pass never waits for the device; a user's layer selects edges by a mask."""
+        return not self.blueprint.own_layers
+
     def forward(
         self,
         batch: Batch,

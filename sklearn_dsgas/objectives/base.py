@@ -6,6 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from sklearn_dsgas.levels import LevelName
 from sklearn_dsgas.nn import Batch, SuperNetwork
 from sklearn_dsgas.parameters import Parameters
 
@@ -16,7 +17,7 @@ class Pretext(Parameters, ABC):
     Subclass it, and pass an instance as ``pretext``, to train on a task of your own.
     """
 
-    LEVEL: ClassVar[str | None] = None
+    LEVEL: ClassVar[LevelName | None] = None
     """``"graphs"`` or ``"nodes"``, if the task suits only one kind of sample."""
     REPLAYABLE = False
     """Whether `losses` never waits for the device, so that a CUDA graph can capture it."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from sklearn_dsgas.nn import Batch, SuperNetwork
 from sklearn_dsgas.objectives.base import Pretext
 from sklearn_dsgas.objectives.views import VIEWS, draw_view
-from sklearn_dsgas.parameters import Interval, check_names
+from sklearn_dsgas.parameters import Constraints, Interval, check_names
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -37,7 +37,7 @@ class GraphCL(Pretext):
     ratio: float = 0.1
     temperature: float = 0.2
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         "views": [list, tuple],
         "ratio": [Interval(Real, 0, 1, closed="left")],
         "temperature": [Interval(Real, 0, None, closed="neither")],

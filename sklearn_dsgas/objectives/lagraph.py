@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Batch, Features, SuperNetwork, project
 from sklearn_dsgas.objectives.base import Pretext
-from sklearn_dsgas.parameters import Interval
+from sklearn_dsgas.parameters import Constraints, Interval
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -29,7 +29,7 @@ class LaGraph(Pretext):
     ratio: float = 0.05
     invariance: float = 2.0
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         "ratio": [Interval(Real, 0, 1, closed="neither")],
         "invariance": [Interval(Real, 0, None, closed="left")],
     }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from sklearn_dsgas.nn import Batch, Features, SuperNetwork, sketch
 from sklearn_dsgas.objectives.base import Pretext
-from sklearn_dsgas.parameters import Interval
+from sklearn_dsgas.parameters import Constraints, Interval
 
 _SKETCH_WIDTH = 256
 
@@ -37,7 +37,7 @@ class Neighbours(Pretext):
     target_temperature: float = 0.1
     n_anchors: int = 512
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         "temperature": [Interval(Real, 0, None, closed="neither")],
         "target_temperature": [Interval(Real, 0, None, closed="neither")],
         "n_anchors": [Interval(Integral, 2, None, closed="left")],

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from sklearn_dsgas.nn import Batch, SuperNetwork
 from sklearn_dsgas.objectives.base import Pretext
 from sklearn_dsgas.objectives.counts import cell_counts, subtree_counts
-from sklearn_dsgas.parameters import Interval
+from sklearn_dsgas.parameters import Constraints, Interval
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -43,7 +43,7 @@ class Patterns(Pretext):
     subtree_share: float = 0.4
     ridge: float = 0.05
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         "depth": [Interval(Integral, 1, None, closed="left")],
         "subtree_share": [Interval(Real, 0, 1, closed="both")],
         "ridge": [Interval(Real, 0, None, closed="neither")],

@@ -2,10 +2,24 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
+
+from sklearn_dsgas.levels import LevelName
+from sklearn_dsgas.nn import Batch, Model
+from sklearn_dsgas.objectives.counts import subtree_counts
+from sklearn_dsgas.objectives.neighbours import narrowed
 
 RIDGE = 0.3
 SCORE_SAMPLES, SCORE_SIZE = 1000, 1_000_000
 """A score is taken on at most so many samples, nodes plus edges."""
+
+
+@torch.no_grad()
+def label_free_score(model: Model, batch: Batch, level: LevelName) -> float:
+    """Return how well a model's rows predict what can be computed of the batch's samples."""
+    targets = _TARGETS[level](batch, torch.Generator(batch.graph.device).manual_seed(0))
+    rows, targets = (x[batch.samples][:SCORE_SAMPLES] for x in (model(batch), targets))
+    return loo_kernel_r2(rows.cpu(), targets.cpu())
 
 
 def loo_kernel_r2(rows: Tensor, targets: Tensor) -> float:
@@ -24,3 +38,16 @@ def loo_kernel_r2(rows: Tensor, targets: Tensor) -> float:
     inverse = torch.linalg.inv((-distances).exp() + RIDGE * torch.eye(len(rows)))
     errors = inverse @ targets / inverse.diagonal()[:, None]
     return float(1 - (errors.square().sum() + 1e-9) / (targets.square().sum() + 1e-9))
+
+
+def _graph_targets(batch: Batch, generator: torch.Generator) -> Tensor:
+    return subtree_counts(batch, 3, generator)
+
+
+def _node_targets(batch: Batch, generator: torch.Generator) -> Tensor:
+    own = narrowed(batch.inputs[batch.layout.nearest.name], generator)
+    around = batch.adjacency.multiply(batch.weight, own)
+    return torch.cat([F.normalize(x[0], dim=-1) for x in (own, around)], dim=-1)
+
+
+_TARGETS = {"graphs": _graph_targets, "nodes": _node_targets}

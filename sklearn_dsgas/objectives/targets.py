@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from sklearn_dsgas.objectives.labels import Marker, is_known, is_labelled, known_values
+
+ClassWeight = dict[object, float] | str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class Targets:
     negative: int
 
     @classmethod
-    def read(cls, y: np.ndarray, unlabelled: Marker, class_weight: Any) -> Self:
+    def read(cls, y: np.ndarray, unlabelled: Marker, class_weight: ClassWeight) -> Self:
         """Check the labels and number the classes."""
         positions = np.flatnonzero(is_labelled(y, unlabelled))
         columns = y[positions].reshape(len(positions), y[:1].size).T
@@ -60,7 +63,9 @@ class Targets:
                 weights[j] /= weights[j, known].mean()
         return cls(positions, classes, codes.T, weights.T, negative)
 
-    def split(self, given: Any, n_samples: int, fraction: float, seed: int) -> tuple[Self, int]:
+    def split(
+        self, given: ArrayLike | None, n_samples: int, fraction: float, seed: int
+    ) -> tuple[Self, int]:
         """Return the rows with the validation part, given or drawn, last, and where it starts."""
         if given is None:
             held_out = self._draw(fraction, np.random.default_rng(seed))

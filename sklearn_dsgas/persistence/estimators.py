@@ -2,18 +2,21 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-import torch
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_dsgas.estimators import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer
 from sklearn_dsgas.estimators.base import BaseTransformer
-from sklearn_dsgas.nn import Seeded, SuperNetwork
+from sklearn_dsgas.models import FittedModel
 from sklearn_dsgas.persistence.archive import Arrays, Json, damaged, read, write
 from sklearn_dsgas.persistence.migration import migrate
-from sklearn_dsgas.persistence.values import mapping_from_json, parameters_to_json, to_json
+from sklearn_dsgas.persistence.values import (
+    from_json,
+    mapping_from_json,
+    parameters_to_json,
+    to_json,
+)
 
 _TRANSFORMERS: dict[str, type[BaseTransformer]] = {
     "graphs": DSGASTransformer,
@@ -50,19 +53,12 @@ def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) ->
             "joblib.dump."
         )
     check_is_fitted(model)
-    transformer: Any = getattr(model, "transformer_", model)
-    arrays = {f"weights/{name}": w.numpy() for name, w in transformer.model_.state_dict().items()}
-    inner = transformer.model_
-    parts = {
-        "encoder": transformer.encoder_,
-        "blueprint": inner.network.blueprint,
-        "architecture": inner.design,
-        "settings": inner.settings,
-    }
-    header = {
-        "level": transformer._level,
+    transformer = model.transformer_ if isinstance(model, DSGASClassifier) else model
+    arrays = {f"weights/{name}": array for name, array in transformer.model_.weights().items()}
+    header: Json = {
+        "level": transformer.level.name,
         "parameters": parameters_to_json(transformer, arrays),
-        "model": {name: to_json(value, arrays) for name, value in parts.items()},
+        "model": to_json(transformer.model_.state(), arrays),
         "history": transformer.history_,
         "trials": transformer.trials_,
         "output": getattr(transformer, "_sklearn_output_config", {}).get("transform"),
@@ -75,7 +71,7 @@ def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) ->
     write(Path(path), header, arrays)
 
 
-def load(path: str | PathLike[str], **parameters: Any) -> Any:
+def load(path: str | PathLike[str], **parameters: object) -> BaseTransformer | DSGASClassifier:
     """Read an estimator that `save` wrote.
 
     Parameters
@@ -97,25 +93,19 @@ def load(path: str | PathLike[str], **parameters: Any) -> Any:
         raise damaged(Path(path)) from error
 
 
-def _restore(path: str | PathLike[str], header: Json, arrays: Arrays, parameters: Json) -> Any:
+def _restore(
+    path: str | PathLike[str], header: Json, arrays: Arrays, parameters: Json
+) -> BaseTransformer | DSGASClassifier:
     model = _TRANSFORMERS[header["level"]](**mapping_from_json(header["parameters"], arrays))
-    parts = mapping_from_json(header["model"], arrays)
+    state = from_json(header["model"], arrays)
     layers = getattr(model.set_params(**parameters).space, "layers", None) or {}
-    if missing := [name for name in parts["blueprint"].own_layers if name not in layers]:
+    if missing := [name for name in state.blueprint.own_layers if name not in layers]:
         raise ValueError(
             f"The model in {path} has the layer {missing[0]!r}, which is code of your own and "
             "is not stored. Pass its space again: load(path, space=...)."
         )
-    with Seeded(torch.Generator()):
-        network = SuperNetwork(parts["blueprint"], layers)
-        model.model_ = model._model(network, parts["architecture"], parts["settings"]).eval()
-    weights = {
-        name.removeprefix("weights/"): torch.from_numpy(array)
-        for name, array in arrays.items()
-        if name.startswith("weights/")
-    }
-    model.model_.load_state_dict(weights)
-    model.encoder_ = parts["encoder"]
+    weights = {n.removeprefix("weights/"): a for n, a in arrays.items() if n.startswith("weights/")}
+    model.model_ = FittedModel.from_state(model.level, state, weights, layers)
     model.history_, model.trials_ = header["history"], header["trials"]
     model.set_output(transform=header["output"])
     if "classifier" not in header:

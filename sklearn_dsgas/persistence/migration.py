@@ -22,9 +22,11 @@ _TAGS = {
     "Neighbours": "neighbours",
     "Patterns": "patterns",
 }
+_UNUSED_BY_GUMBEL = ("augmentations", "temperature_range", "weight_ratio", "dropout")
 _WEIGHTS = {
     "network.dense.pre_layers.": "network.before.0.",
     "network.dense.post_layers.": "network.after.0.",
+    "whitening.": "output.",
 }
 _CONSTANTS = {
     "norm_eps": 1e-5,
@@ -54,18 +56,22 @@ def migrate(header: Json, arrays: Arrays) -> None:
     network = dict(header.pop("network")["dict"])
     header["level"] = "nodes" if on_nodes else "graphs"
     header["parameters"] = {name: _retagged(value) for name, value in header["parameters"].items()}
-    header["model"] = {
+    state = {
         "encoder": _encoder(header.pop("encoder"), arrays),
         "blueprint": {"blueprint": _blueprint(network, on_nodes)},
-        "architecture": _retagged(network["design"]),
+        "fixed": _retagged(network["design"]),
         "settings": network["settings"],
     }
+    header["model"] = {"model": state}
     for name in list(arrays):
         for old, new in _WEIGHTS.items():
             if name.startswith(f"weights/{old}"):
                 arrays[name.replace(old, new, 1)] = arrays.pop(name)
-    if not on_nodes:
-        arrays["weights/whitening.max_size"] = np.array(np.inf, np.float32)
+    if on_nodes:
+        output = {"learned_scale": 0.35 * arrays.pop("weights/trust"), "least_length": 1e-2}
+    else:
+        output = {"row_power": 0.6, "row_floor": 0.1, "max_size": np.inf}
+    arrays |= {f"weights/output.{name}": np.array(x, np.float32) for name, x in output.items()}
     if classifier := header.get("classifier"):
         marker = classifier["parameters"].get("unlabelled", -1)
         classifier["state"] |= {"unlabelled_": marker, "negative_": 0}
@@ -74,7 +80,8 @@ def migrate(header: Json, arrays: Arrays) -> None:
 def _retagged(value: Json) -> Json:
     if not isinstance(value, dict) or (name := next(iter(value))) not in _TAGS:
         return value
-    return {_TAGS[name]: {key: _retagged(item) for key, item in value[name].items()}}
+    dead = _UNUSED_BY_GUMBEL if name == "Gumbel" else ()
+    return {_TAGS[name]: {k: _retagged(item) for k, item in value[name].items() if k not in dead}}
 
 
 def _blueprint(network: Json, on_nodes: bool) -> Json:

@@ -14,10 +14,11 @@ from sklearn_dsgas.features.matching import AttributeChoice
 from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.weights import WeightScaler
+from sklearn_dsgas.models import State
 from sklearn_dsgas.nn.blueprint import Blueprint, Constants, ReadoutStyle
 from sklearn_dsgas.objectives import GraphCL, LaGraph, Neighbours, Patterns
 from sklearn_dsgas.persistence.archive import Arrays, Json
-from sklearn_dsgas.search import DSGAS, Gumbel, Trials
+from sklearn_dsgas.search import DARTS, DSGAS, Gumbel, NoSearch, Trials
 from sklearn_dsgas.spaces import (
     Architecture,
     AutoGNNSpace,
@@ -38,6 +39,7 @@ RECORDS: dict[str, type] = {
     "group": Group,
     "layout": Layout,
     "node_encoder": NodeEncoder,
+    "model": State,
     "slot": Slot,
     "structure": Structure,
     "weight_scaler": WeightScaler,
@@ -47,6 +49,8 @@ PARAMETERS: dict[str, type] = {
     "dsgas_space": SearchSpace,
     "autognn_space": AutoGNNSpace,
     "dsgas": DSGAS,
+    "darts": DARTS,
+    "no_search": NoSearch,
     "gumbel": Gumbel,
     "trials": Trials,
     "graphcl": GraphCL,

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -10,7 +11,7 @@ from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.extras import extra
 
 
-def transformer_of(estimator: Any) -> Any:
+def transformer_of(estimator: BaseEstimator) -> BaseTransformer:
     """Return the fitted transformer that an estimator is, or that it wraps."""
     while not isinstance(estimator, BaseTransformer):
         check_is_fitted(estimator)

@@ -3,10 +3,10 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from sklearn_dsgas.extras import extra
 from sklearn_dsgas.search.controllers import AGNNSampler, GraphNASSampler
+from sklearn_dsgas.spaces import Setting
 
 with extra("search"):
     import optuna
@@ -32,10 +32,16 @@ class Study:
     """
 
     def __init__(
-        self, sampler: Any, options: Mapping[str, Sequence[Any]], seed: int, round_size: int
+        self,
+        sampler: "str | optuna.samplers.BaseSampler",
+        options: Mapping[str, Sequence[Setting]],
+        seed: int,
+        round_size: int,
     ) -> None:
         categorical = optuna.distributions.CategoricalDistribution
-        self.distributions: Any = {name: categorical(values) for name, values in options.items()}
+        self.distributions: dict[str, optuna.distributions.BaseDistribution] = {
+            name: categorical(values) for name, values in options.items()
+        }
         if isinstance(sampler, str):
             sampler = _make(sampler, seed, max(round_size, 2))
         # Optuna announces each new study, and a fit is silent by default.
@@ -50,7 +56,7 @@ class Study:
             sampler, optuna.samplers.GridSampler | optuna.samplers.BruteForceSampler
         )
 
-    def enqueue(self, parameters: dict[str, Any]) -> None:
+    def enqueue(self, parameters: dict[str, Setting]) -> None:
         """Fix some parameters of the next trial."""
         self.study.enqueue_trial(parameters)
 

@@ -4,30 +4,40 @@ import math
 import time
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple
+from os import PathLike
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import joblib
 from scipy.stats import rankdata
 from sklearn.utils.parallel import delayed
-from torch import Tensor
 from tqdm import tqdm
 
+from sklearn_dsgas.levels import typical_samples
+from sklearn_dsgas.objectives.scoring import label_free_score
 from sklearn_dsgas.parallel import parallel
-from sklearn_dsgas.parameters import HasMethods, Interval, Parameters, StrOptions
+from sklearn_dsgas.parameters import Constraints, HasMethods, Interval, StrOptions
+from sklearn_dsgas.search.base import Searcher
+from sklearn_dsgas.search.gradient import FixedArchitecture, NoSearch, Weights
+from sklearn_dsgas.search.problem import Problem, Result, TrialTable
 from sklearn_dsgas.search.trial_space import TrialSpace
 from sklearn_dsgas.spaces import Architecture
+from sklearn_dsgas.training import LoopOptions
+
+if TYPE_CHECKING:
+    from optuna.samplers import BaseSampler
 
 SAMPLER_NAMES = ("random", "evolution", "tpe", "graphnas", "agnn")
 IS_SAMPLER = HasMethods("sample_independent")
 SHARED_STEP_FRACTION = 1 / 16
 """The share of a whole training that a trial with shared weights runs."""
 
-Weights = dict[tuple[str, tuple[int, ...]], Tensor]
-"""Tensors by their name in the network and their shape."""
+TRIAL_SIZE = 50_000
+"""The nodes plus edges on which a trial is calibrated and scored."""
+
 Evaluate = Callable[[Architecture, Weights, float], tuple[float, Weights]]
-"""Trains an architecture from given weights, with a share of the step_fraction, and scores it."""
+"""Trains an architecture from given weights, for a share of the steps, and scores it."""
 
 
 class Outcome(NamedTuple):
@@ -40,7 +50,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Trials(Parameters):
+class Trials(Searcher):
     """Train and score one architecture after another, then train the best one afresh.
 
     It needs Optuna. A trial that fails is recorded in the estimator's ``trials_``, and the
@@ -66,17 +76,26 @@ class Trials(Parameters):
         `X` and `y`. By default the transformer's label-free ``score``, on a part.
     start : Architecture, optional
         The first trial, as far as the space offers its choices.
+
+    See Also
+    --------
+    AutoGNNSpace : A space whose widths and depths only trials can choose.
+
+    References
+    ----------
+    Akiba, Sano, Yanase, Ohta and Koyama, "Optuna: A Next-generation Hyperparameter Optimization
+    Framework", KDD 2019.
     """
 
-    sampler: Any = "tpe"
+    sampler: "str | BaseSampler" = "tpe"
     n_trials: int | None = 20
     timeout: float | None = None
     round_size: int = 4
     share_weights: bool = True
-    scoring: Callable[[Any, Any], float] | None = None
+    scoring: Callable[..., float] | None = None
     start: Architecture | None = None
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         "sampler": [StrOptions(set(SAMPLER_NAMES)), IS_SAMPLER],
         "n_trials": [Interval(Integral, 1, None, closed="left"), None],
         "timeout": [Interval(Real, 0, None, closed="neither"), None],
@@ -92,15 +111,28 @@ class Trials(Parameters):
         if self.n_trials is None and self.timeout is None:
             raise ValueError("Trials needs a budget: set n_trials or timeout.")
 
-    def run(
+    def user_scorer(self) -> Callable[..., float] | None:
+        """Return `scoring`."""
+        return self.scoring
+
+    def run(self, problem: Problem) -> Result:
+        """Run the trials, and train the best architecture in full."""
+        loop, objective = problem.loop, TrialObjective(replace(problem, loop=LoopOptions()))
+        record = loop.checkpoint_folder, loop.run_key
+        best, table = self.choose(
+            problem.candidates, objective, problem.seed, problem.n_jobs, loop.verbose, record
+        )
+        return replace(FixedArchitecture(best).run(problem), trials=table)
+
+    def choose(
         self,
         candidates: TrialSpace,
         evaluate: Evaluate,
         seed: int,
         n_jobs: int | None = None,
         verbose: int = 0,
-        record: tuple[Any, str | None] = (None, None),
-    ) -> tuple[Architecture, dict[str, list[Any]]]:
+        record: tuple[str | PathLike[str] | None, str | None] = (None, None),
+    ) -> tuple[Architecture, TrialTable]:
         """Return the best architecture, and the table of all trials.
 
         Parameters
@@ -123,7 +155,8 @@ class Trials(Parameters):
         step_fraction = SHARED_STEP_FRACTION if self.share_weights else 1.0
         size = joblib.effective_n_jobs(n_jobs) if self.timeout else self.round_size
         size = 1 if study.is_exhaustive else size
-        rows: list[dict[str, Any]] = []
+        rows: list[dict[str, object]] = []
+        ranked: list[tuple[Architecture, Outcome]] = []
         shared: Weights = {}
         started = time.monotonic()
         bar = tqdm(total=self.n_trials, desc="Trials", unit="trial", disable=not verbose)
@@ -142,6 +175,7 @@ class Trials(Parameters):
                 elapsed = time.monotonic() - started
                 for trial, architecture, outcome in zip(asked, tried, outcomes, strict=True):
                     study.tell(trial, outcome.score)
+                    ranked.append((architecture, outcome._replace(weights={})))
                     rows.append(_row(candidates, architecture, outcome, elapsed))
                 if self.share_weights:
                     for outcome in sorted(outcomes, key=lambda o: o.score if o.weights else 0):
@@ -149,12 +183,41 @@ class Trials(Parameters):
                 bar.update(count)
                 if study.exhausted or (self.timeout and elapsed >= self.timeout):
                     break
-        table = _table(rows)
-        return Architecture.from_json(table["architecture"][table["rank_score"].index(1)]), table
+        if all(outcome.error for _, outcome in ranked):
+            raise RuntimeError(f"All {len(rows)} trials failed, the first with {rows[0]['error']}")
+        ranks = rankdata([math.inf if o.error else -o.score for _, o in ranked], "min")
+        table = {key: [row[key] for row in rows] for key in rows[0]}
+        return ranked[ranks.argmin()][0], {"rank_score": ranks.tolist(), **table}
+
+
+@dataclass(frozen=True, eq=False)
+class TrialObjective:
+    """Trains and scores architectures, in this process or another; see `Evaluate`."""
+
+    problem: Problem
+
+    def __call__(
+        self, architecture: Architecture, inherited: Weights, step_fraction: float
+    ) -> tuple[float, Weights]:
+        """Return the score and the trained weights."""
+        problem, store = self.problem, self.problem.data.store
+        typical = typical_samples(store, problem.seed, TRIAL_SIZE)
+        result, weights = NoSearch().train(
+            problem, architecture, typical=typical, inherited=inherited, step_fraction=step_fraction
+        )
+        if problem.scorer:
+            score = problem.scorer(result)
+        else:
+            score = label_free_score(result.model, store.batch(typical), problem.level.name)
+        return score, {key: weight.cpu() for key, weight in weights.items()}
 
 
 def _attempt(
-    evaluate: Evaluate, architecture: Architecture, shared: Weights, step_fraction: float, key: Any
+    evaluate: Evaluate,
+    architecture: Architecture,
+    shared: Weights,
+    step_fraction: float,
+    key: object,
 ) -> Outcome:
     """Run a trial, as a function whose result joblib can store under `key`."""
     started = time.perf_counter()
@@ -170,7 +233,7 @@ def _attempt(
 
 def _row(
     candidates: TrialSpace, architecture: Architecture, outcome: Outcome, elapsed: float
-) -> dict[str, Any]:
+) -> dict[str, object]:
     parameters = candidates.parameters(architecture)
     return {
         "score": outcome.score,
@@ -181,10 +244,3 @@ def _row(
         "params": parameters,
         **{f"param_{name}": parameters.get(name) for name in candidates.options},
     }
-
-
-def _table(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
-    if all(row["error"] for row in rows):
-        raise RuntimeError(f"All {len(rows)} trials failed, the first with {rows[0]['error']}")
-    ranks = rankdata([math.inf if row["error"] else -row["score"] for row in rows], "min")
-    return {"rank_score": ranks.tolist(), **{key: [row[key] for row in rows] for key in rows[0]}}

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from sklearn_dsgas.parameters import Interval, check_values
+from sklearn_dsgas.parameters import Constraints, Interval, check_values
 from sklearn_dsgas.spaces.slots import Kind, Slot
 from sklearn_dsgas.spaces.space import LayerStyle, SearchSpace, Setting
 
@@ -100,7 +100,7 @@ class AutoGNNSpace(SearchSpace):
         "skips": SKIPS,
         "joinings": JOININGS,
     }
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         **SearchSpace._parameter_constraints,
         **{name: [list, tuple] for name in (*_known, *_NUMBERS)},
     }

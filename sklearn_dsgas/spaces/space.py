@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from torch import nn
 
-from sklearn_dsgas.parameters import Parameters, check_names
+from sklearn_dsgas.parameters import Constraints, Parameters, check_names
 from sklearn_dsgas.spaces.slots import Kind, Slot, Slots
 
 AGGREGATIONS = ("gcn", "gat", "gin", "graphconv", "sage", "mlp")
@@ -64,7 +64,7 @@ class SearchSpace(Parameters):
         "poolings": POOLINGS,
         "mergings": MERGINGS,
     }
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         **{name: [list, tuple] for name in _known},
         "layers": [dict, None],
     }

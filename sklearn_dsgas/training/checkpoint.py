@@ -6,9 +6,9 @@ from collections import Counter, OrderedDict
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import torch
+from skorch import NeuralNet
 from skorch.callbacks import Callback
 from skorch.history import History
 from torch.optim.lr_scheduler import LRScheduler
@@ -32,7 +32,7 @@ class Checkpoint(Callback):
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = folder
 
-    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
+    def on_train_begin(self, net: NeuralNet, **kwargs: object) -> None:
         """Load the last finished epoch, if there is one."""
         if not (path := self._path(net)).exists():
             return
@@ -57,7 +57,7 @@ class Checkpoint(Callback):
                 else:
                     setattr(callback, name, value)
 
-    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: NeuralNet, **kwargs: object) -> None:
         """Save the weights, the logits, their Adam states, the history and the callbacks' state."""
         state = {
             "module": net.module_.state_dict(),
@@ -69,7 +69,7 @@ class Checkpoint(Callback):
         with replacing(self._path(net)) as partial:
             torch.save(state, partial)
 
-    def _path(self, net: Any) -> Path:
+    def _path(self, net: NeuralNet) -> Path:
         return Path(self.folder) / f"search-{net.run_key}.pt"
 
 

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from os import PathLike
+from typing import Self
 
 import numpy as np
 import torch
 from skorch import NeuralNet
-from skorch.callbacks import EarlyStopping, EpochTimer, InputShapeSetter
+from skorch.callbacks import Callback, EarlyStopping, EpochTimer, InputShapeSetter
 from skorch.callbacks.scoring import ScoringBase
 from skorch.utils import TeeGenerator
 from torch import Tensor, nn
 
+from sklearn_dsgas.levels import GraphStore, Store
 from sklearn_dsgas.nn import Batch
 from sklearn_dsgas.training.checkpoint import Checkpoint, unnamed
 from sklearn_dsgas.training.phase import Phase
@@ -21,19 +24,47 @@ from sklearn_dsgas.training.progress import Progress
 from sklearn_dsgas.training.schedule import Schedule
 from sklearn_dsgas.training.step import EagerStep, StaticStep
 
+History = list[dict[str, object]]
+"""One record an epoch."""
+
+
+@dataclass(frozen=True)
+class LoopOptions:
+    """How a training runs, apart from what it trains.
+
+    Attributes
+    ----------
+    callbacks : sequence of skorch callbacks
+        They are copied, since they gather state.
+    run_key : str, optional
+        Names this run's `Checkpoint` file.
+    static : bool, default=False
+        Pad batches to a few shapes, and on CUDA replay the steps as CUDA graphs.
+    verbose : int, default=0
+        Above zero, show a progress bar.
+    """
+
+    callbacks: Sequence[Callback] = ()
+    run_key: str | None = None
+    static: bool = False
+    verbose: int = 0
+
+    @property
+    def checkpoint_folder(self) -> str | PathLike[str] | None:
+        """Where a `Checkpoint` among the callbacks keeps its files."""
+        return next(
+            (c.folder for c in map(unnamed, self.callbacks) if isinstance(c, Checkpoint)), None
+        )
+
 
 def train(
     module: nn.Module,
     phases: Sequence[Phase],
-    store: Any,
+    store: Store,
     schedule: Schedule,
-    *,
-    describe: Callable[[], dict[str, Any]] = dict,
-    callbacks: Sequence[Any] | None = None,
-    run_key: str | None = None,
-    static: bool = False,
-    verbose: int = 0,
-) -> list[dict[str, Any]]:
+    describe: Callable[[], dict[str, object]] = dict,
+    options: LoopOptions | None = None,
+) -> History:
     """Run each phase in turn on every batch of every epoch.
 
     Parameters
@@ -43,26 +74,25 @@ def train(
         training or evaluation, is left as it is.
     phases : sequence of Phase
         Each is one parameter group of ``net.optimizer_``.
-    store : GraphStore or NodeStore
+    store : Store
     schedule : Schedule
     describe : callable, optional
         Returns more entries for an epoch's record.
-    callbacks : sequence of skorch callbacks, optional
-    run_key : str, optional
-        Names this run's `Checkpoint` file.
-    static : bool, default=False
-        Pad batches to a few shapes, and on CUDA replay the steps as CUDA graphs.
-    verbose : int, default=0
-        Above zero, show a progress bar.
+    options : LoopOptions, optional
 
     Returns
     -------
     list of dict
         One record an epoch.
     """
-    callbacks = _arranged([*(callbacks or []), *([Progress()] if verbose else [])])
-    net = _PhasedNet(module, phases, store, schedule, describe, static, callbacks, verbose)
-    net.run_key = run_key
+    options = options or LoopOptions()
+    callbacks = _arranged(
+        [*deepcopy(options.callbacks), *([Progress()] if options.verbose else [])]
+    )
+    net = _PhasedNet(
+        module, phases, store, schedule, describe, options.static, callbacks, options.verbose
+    )
+    net.run_key = options.run_key
     trained = {parameter for phase in phases for parameter in phase.parameters}
     frozen = [parameter for parameter in module.parameters() if not parameter.requires_grad]
     for parameter in module.parameters():
@@ -80,7 +110,7 @@ def train(
     return [{key: row[key] for key in row if key != "batches"} for row in net.history]
 
 
-def _arranged(callbacks: list[Any]) -> list[Any]:
+def _arranged(callbacks: list[Callback]) -> list[Callback]:
     """Refuse callbacks that can't work here, and put a `Checkpoint` after those that it saves."""
     for callback in map(unnamed, callbacks):
         if isinstance(callback, ScoringBase | InputShapeSetter):
@@ -96,11 +126,11 @@ class _PhasedNet(NeuralNet):
         self,
         module: nn.Module,
         phases: Sequence[Phase],
-        store: Any,
+        store: Store,
         schedule: Schedule,
-        describe: Callable[[], dict[str, Any]],
+        describe: Callable[[], dict[str, object]],
         static: bool,
-        callbacks: list[Any],
+        callbacks: list[Callback],
         verbose: int,
     ) -> None:
         super().__init__(
@@ -117,10 +147,10 @@ class _PhasedNet(NeuralNet):
         self.describe, self.static = describe, static
         self.interrupt_: KeyboardInterrupt | None = None
 
-    def get_default_callbacks(self) -> list[tuple[str, Any]]:
+    def get_default_callbacks(self) -> list[tuple[str, Callback]]:
         return [("epoch_timer", EpochTimer())]
 
-    def initialize_optimizer(self, *args: Any, **kwargs: Any) -> Self:
+    def initialize_optimizer(self, *args: object, **kwargs: object) -> Self:
         captured = self.static and self.store.device.type == "cuda"
         # A captured step reads the rate from a tensor, which schedulers update in place.
         rate = partial(torch.tensor, device=self.store.device) if captured else float
@@ -130,19 +160,24 @@ class _PhasedNet(NeuralNet):
         vars(self.optimizer_)["_warned_capturable_if_run_uncaptured"] = True
         self.steps_: list[EagerStep] = [
             StaticStep(partial(self._update, phase), self.store, self.schedule.generator, phase)
-            if self.static and phase.replayable and self.store.is_dense
+            if self.static
+            and phase.replayable
+            and isinstance(self.store, GraphStore)
+            and self.store.is_dense
             else EagerStep(partial(self._update, phase), self.store)
             for phase in self.phases
         ]
         return self
 
-    def get_split_datasets(self, X: Schedule, y: None = None, **kwargs: Any) -> Any:
+    def get_split_datasets(
+        self, X: Schedule, y: None = None, **kwargs: object
+    ) -> tuple[Schedule, None]:
         return X, None
 
     def get_iterator(self, dataset: Schedule | None, training: bool = False) -> Schedule | None:
         return dataset
 
-    def fit_loop(self, X: Schedule, y: None = None, **kwargs: Any) -> None:
+    def fit_loop(self, X: Schedule, y: None = None, **kwargs: object) -> None:
         try:
             # A callback may have loaded the epochs of an earlier run.
             super().fit_loop(X, epochs=self.max_epochs - len(self.history))
@@ -152,7 +187,7 @@ class _PhasedNet(NeuralNet):
             if not any(stopper.misses_ >= stopper.patience for stopper in stoppers):
                 self.interrupt_ = interrupt
 
-    def run_single_epoch(self, iterator: Schedule | None, **kwargs: Any) -> None:
+    def run_single_epoch(self, iterator: Schedule | None, **kwargs: object) -> None:
         if iterator is None:
             return
         steps = []
@@ -174,7 +209,7 @@ class _PhasedNet(NeuralNet):
         for key, value in self.describe().items():
             self.history.record(key, value)
 
-    def train_step(self, batch: np.ndarray, **kwargs: Any) -> Tensor:
+    def train_step(self, batch: np.ndarray, **kwargs: object) -> Tensor:
         pairs = zip(self.phases, self.steps_, strict=True)
         return torch.stack([step(phase.select(batch)) for phase, step in pairs])
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from sklearn_dsgas.graphs import split_by_size
+from sklearn_dsgas.spaces import Setting
 
 MAX_BATCH_SIZE = 300_000
 """Nodes plus edges that a batch is meant to hold at most, on average."""
@@ -43,7 +44,7 @@ class Schedule:
 
     sizes: np.ndarray
     batch_size: int
-    max_epochs: int | str
+    max_epochs: Setting
     seed: int
     generator: torch.Generator
     auto_steps: int = 150
@@ -70,7 +71,7 @@ class Schedule:
     @property
     def _passes(self) -> int:
         if not isinstance(self.max_epochs, str):
-            return self.max_epochs
+            return int(self.max_epochs)
         affordable = min(
             self.auto_steps / self.n_batches, AUTO_WORK / self.sizes.sum(), AUTO_EPOCHS
         )

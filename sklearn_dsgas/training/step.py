@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sklearn_dsgas.levels import GraphStore, Shape
+from sklearn_dsgas.levels import GraphStore, Shape, Store
 from sklearn_dsgas.nn import Batch
 from sklearn_dsgas.training.phase import Phase
 
@@ -18,7 +18,7 @@ Update = Callable[[Batch], Tensor]
 class EagerStep:
     """Runs an update on batches of their exact size."""
 
-    def __init__(self, update: Update, store: GraphStore) -> None:
+    def __init__(self, update: Update, store: Store) -> None:
         self.update, self.store = update, store
 
     def __call__(self, index: np.ndarray) -> Tensor:
@@ -31,6 +31,8 @@ class StaticStep(EagerStep):
 
     The first batch of a shape runs eagerly, which is the warm-up that capture needs.
     """
+
+    store: GraphStore
 
     def __init__(
         self, update: Update, store: GraphStore, generator: torch.Generator, phase: Phase

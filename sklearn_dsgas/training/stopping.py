@@ -1,8 +1,8 @@
 """Early stopping that can fall back on the state before the first epoch."""
 
 from copy import deepcopy
-from typing import Any
 
+from skorch import NeuralNet
 from skorch.callbacks import EarlyStopping
 
 
@@ -20,7 +20,7 @@ class KeepBest(EarlyStopping):
         super().__init__(patience=patience, sink=lambda text: None, load_best=True)
         self.first_loss = first_loss
 
-    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
+    def on_train_begin(self, net: NeuralNet, **kwargs: object) -> None:
         """Take the first state as the best so far."""
         super().on_train_begin(net, **kwargs)
         self.dynamic_threshold_ = self.first_loss

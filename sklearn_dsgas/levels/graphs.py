@@ -1,0 +1,164 @@
+"""Whole graphs as samples."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+import numpy as np
+import torch
+from sklearn.utils.parallel import delayed
+from torch import Tensor
+
+from sklearn_dsgas.features import Encoded, Encoder, FeatureEncoder
+from sklearn_dsgas.features.cropping import cropped
+from sklearn_dsgas.features.notes import Notes
+from sklearn_dsgas.graphs import (
+    GraphError,
+    Graphs,
+    GraphsLike,
+    Packed,
+    read_chunks,
+    split_by_size,
+    starting_at,
+)
+from sklearn_dsgas.levels.base import Head, Level, Store, TrainingData
+from sklearn_dsgas.levels.graph_store import GraphStore
+from sklearn_dsgas.nn import Batch, Model, ReadoutStyle, SuperNetwork, Whitening
+from sklearn_dsgas.parallel import parallel
+from sklearn_dsgas.spaces import Setting
+
+AUTO_GRAPHS, AUTO_SIZE = 8192, 3_000_000
+"""``max_epochs="auto"`` trains on a random part with at most so many graphs, nodes plus edges."""
+CHUNK_GRAPHS, CHUNK_SIZE = 4096, 500_000
+"""`apply` holds at most so many graphs, nodes plus edges at a time."""
+CPU_PASS = 40_000
+"""Nodes plus edges in one forward pass on a CPU: what stays in its cache."""
+GPU_PASS = 2**25
+"""The same times the width of all factors' states, on a GPU: at most about 1.5 GB."""
+
+
+class GraphLevel(Level[Graphs]):
+    """Each graph is embedded on its own, so collections can be streamed."""
+
+    name = "graphs"
+    defaults: ClassVar[Mapping[str, Setting]] = {
+        "hidden_size": 32,
+        "n_layers": 3,
+        "learning_rate": 5e-4,
+        "max_epochs": "auto",
+    }
+    auto_steps = 150
+    readouts: ClassVar[Mapping[str, ReadoutStyle]] = {
+        "wide": ReadoutStyle.WIDE,
+        "searched": ReadoutStyle.SEARCHED,
+    }
+
+    def samples(self, X: GraphsLike) -> Graphs:
+        """Pack the graphs."""
+        return Graphs(X)
+
+    def context(self, samples: Graphs) -> Graphs:
+        """Return the graphs themselves."""
+        return samples
+
+    def packed(self, samples: Graphs) -> Packed:
+        """Return the graphs' arrays."""
+        return samples.packed
+
+    def prepare(
+        self,
+        samples: Graphs,
+        *,
+        enriched: bool,
+        max_epochs: int | str,
+        batch_size: int,
+        rng: np.random.Generator,
+        device: torch.device,
+    ) -> TrainingData:
+        """Fit the encoder on all graphs; a budget keeps a random part of a large collection."""
+        graphs = samples.packed
+        encoder = Encoder.fit(graphs, structural=enriched)
+        if max_epochs in ("auto", 0):
+            order = rng.permutation(len(graphs))[:AUTO_GRAPHS]
+            enough = max(split_by_size(graphs.sizes[order], AUTO_SIZE)[0].stop, batch_size)
+            graphs = graphs.take(np.sort(order[:enough]))
+        encoded = encoder.transform(graphs)
+        whole, parts = GraphStore(encoded, device), cropped(encoded, rng)
+        return TrainingData(
+            encoder, whole if parts is encoded else GraphStore(parts, device), whole
+        )
+
+    def store(self, encoder: FeatureEncoder, samples: Graphs, device: torch.device) -> GraphStore:
+        """Put the graphs on the device."""
+        return GraphStore(encoder.transform(samples.packed), device)
+
+    def one_batch(self, encoded: Encoded, device: torch.device, dtype: torch.dtype) -> Batch:
+        """Return the graphs as one disjoint union."""
+        return GraphStore(encoded, device, dtype).batch(np.arange(len(encoded.graphs)))
+
+    def build_output(self, network: SuperNetwork) -> Whitening:
+        """Return the whitening."""
+        return Whitening(network.k, network.readout.width)
+
+    @torch.no_grad()
+    def fit_output(self, model: Model, data: TrainingData, index: np.ndarray) -> None:
+        """Fit the whitening on whole graphs."""
+        model.output.fit(torch.cat([z for z, _ in _embed(model.network, data.whole, index)], dim=1))
+
+    def apply(
+        self,
+        encoder: FeatureEncoder,
+        network: SuperNetwork,
+        head: Head,
+        X: GraphsLike,
+        device: torch.device,
+        n_jobs: int | None,
+    ) -> np.ndarray:
+        """Embed chunks of graphs through joblib."""
+        jobs = (delayed(_run)(encoder, network, head, device, *chunk) for chunk in _chunks(X))
+        rows, notes = np.empty((0, 0), np.float32), Notes()
+        for part, own in parallel(n_jobs, prefer="threads")(jobs):
+            # Growing in place, because joining the parts at the end would double the memory.
+            rows.resize((len(rows) + len(part), part.shape[1]), refcheck=False)
+            rows[-len(part) :], notes = part, notes + own
+        notes.warn()
+        return rows
+
+
+def _embed(
+    network: SuperNetwork, store: Store, index: np.ndarray
+) -> Iterator[tuple[Tensor, Batch]]:
+    mixture, on_gpu = network.mixture(), GPU_PASS // (network.k * network.blueprint.hidden_size)
+    for run in split_by_size(
+        store.sizes[index], CPU_PASS if store.device.type == "cpu" else on_gpu
+    ):
+        batch = store.batch(index[run])
+        yield network(batch, mixture), batch
+
+
+def _chunks(X: GraphsLike) -> Iterator[tuple[int, Packed]]:
+    """Yield bounded runs of graphs, each with the position of its first."""
+    start = 0
+    for graphs in read_chunks(X, CHUNK_GRAPHS):
+        runs = split_by_size(graphs.sizes, CHUNK_SIZE, CHUNK_GRAPHS)
+        for run in runs:
+            part = graphs.take(np.arange(run.start, run.stop)) if len(runs) > 1 else graphs
+            yield start + run.start, part
+        start += len(graphs)
+
+
+def _run(
+    encoder: FeatureEncoder,
+    network: SuperNetwork,
+    head: Head,
+    device: torch.device,
+    start: int,
+    graphs: Packed,
+) -> tuple[np.ndarray, Notes]:
+    with starting_at(start), torch.no_grad():
+        encoded = encoder.transform(graphs)
+        passes = _embed(network, GraphStore(encoded, device), np.arange(len(graphs)))
+        rows = torch.cat([head(z, batch) for z, batch in passes]).numpy(force=True)
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            cause = "overflows the network: its degrees or weights are far above those in fit."
+            raise GraphError(int(finite.argmin()), cause)
+    return rows, encoded.notes

@@ -1,0 +1,125 @@
+"""The nodes of one graph as samples."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sklearn_dsgas.features import Encoded, Encoder, FeatureEncoder, NodeEncoder
+from sklearn_dsgas.graphs import Nodes, NodesLike, Packed, as_nodes
+from sklearn_dsgas.levels.base import Head, Level, TrainingData
+from sklearn_dsgas.levels.node_store import NodeStore
+from sklearn_dsgas.nn import Batch, Model, NodeOutput, ReadoutStyle, SuperNetwork
+from sklearn_dsgas.spaces import Setting
+
+AUTO_ROOTS = 40_960
+"""``max_epochs="auto"`` starts its walks from at most so many nodes."""
+SAMPLE_WALKS = 8
+"""The walks that gather the surroundings of a node that is scored or labelled."""
+
+
+class NodeLevel(Level[Nodes]):
+    """Training sees sampled subgraphs; the rows are exact, from a pass over the whole graph."""
+
+    name = "nodes"
+    defaults: ClassVar[Mapping[str, Setting]] = {
+        "hidden_size": 64,
+        "n_layers": 2,
+        "learning_rate": 5e-3,
+        "max_epochs": "auto",
+    }
+    auto_steps = 40
+    readouts: ClassVar[Mapping[str, ReadoutStyle]] = {
+        "wide": ReadoutStyle.NODES,
+        "searched": ReadoutStyle.SHARED_NODES,
+    }
+
+    def samples(self, X: NodesLike) -> Nodes:
+        """Return the nodes."""
+        return as_nodes(X)
+
+    def context(self, samples: Nodes) -> Nodes:
+        """Return all nodes of the graph."""
+        return samples.all()
+
+    def packed(self, samples: Nodes) -> Packed:
+        """Return the whole graph."""
+        return samples.whole
+
+    def prepare(
+        self,
+        samples: Nodes,
+        *,
+        enriched: bool,
+        max_epochs: int | str,
+        batch_size: int,
+        rng: np.random.Generator,
+        device: torch.device,
+    ) -> TrainingData:
+        """Fit the encoder on the whole graph; a budget starts walks from a part of a large one."""
+        graph = samples.whole
+        encoder = (
+            NodeEncoder.fit(graph, rng)
+            if enriched
+            else Encoder.fit(graph, False, nodes_are_samples=True)
+        )
+        roots = rng.permutation(graph.node_ptr[-1])[: AUTO_ROOTS if max_epochs == "auto" else None]
+        store = NodeStore(encoder.transform(graph), device, roots)
+        return TrainingData(encoder, store, store)
+
+    def store(self, encoder: FeatureEncoder, samples: Nodes, device: torch.device) -> NodeStore:
+        """Return the nodes, each with a sample of its surroundings."""
+        return NodeStore(encoder.transform(samples.whole), device, samples.positions, SAMPLE_WALKS)
+
+    def one_batch(self, encoded: Encoded, device: torch.device, dtype: torch.dtype) -> Batch:
+        """Return the whole graph."""
+        [block] = NodeStore(encoded, device, dtype=dtype).blocks(1)
+        return block
+
+    def build_output(self, network: SuperNetwork) -> NodeOutput:
+        """Return the map that sets the smoothed features beside the learned columns."""
+        return NodeOutput(network)
+
+    def fit_output(self, model: Model, data: TrainingData, index: np.ndarray) -> None:
+        """Damp the learned columns, which come from the edges, where neighbours are unlike."""
+        if isinstance(data.encoder, NodeEncoder) and isinstance(model.output, NodeOutput):
+            model.output.learned_scale *= data.encoder.neighbour_weight
+
+    @torch.no_grad()
+    def apply(
+        self,
+        encoder: FeatureEncoder,
+        network: SuperNetwork,
+        head: Head,
+        X: NodesLike,
+        device: torch.device,
+        n_jobs: int | None,
+    ) -> np.ndarray:
+        """Embed the whole graph, and keep the rows of the nodes in `X`."""
+        nodes = as_nodes(X)
+        encoded, order = encoder.transform(nodes.whole), np.argsort(nodes.positions, kind="stable")
+        encoded.notes.warn()
+        wanted, rows = nodes.positions[order], None
+        for z, block in _embed(network, NodeStore(encoded, device)):
+            inside = slice(*np.searchsorted(wanted, [block.rows.start, block.rows.stop]))
+            found = head(z, block).numpy(force=True)[wanted[inside] - block.rows.start]
+            rows = np.empty((len(nodes), found.shape[1]), np.float32) if rows is None else rows
+            rows[order[inside]] = found
+        return np.asarray(rows)
+
+
+def _embed(network: SuperNetwork, store: NodeStore) -> Iterator[tuple[Tensor, Batch]]:
+    """Run layer by layer over the whole graph, a block of nodes at a time."""
+    mixture = network.mixture()
+    states = [torch.cat([network.start(block, mixture) for block in store.blocks()], dim=1)]
+    for layer in network.layers:
+        x = states[-1].new_empty(network.k, *states[-1].shape[1:])
+        for block in store.blocks():
+            x[:, block.rows] = layer.convolve(states[-1], block, mixture)
+        states = states if layer.has_skips else []
+        states.append(layer.activate(x, states, store.without_edges(), mixture))
+        del x
+    for block in store.blocks():
+        yield network.end([states[-1][:, block.rows]], block, mixture), block

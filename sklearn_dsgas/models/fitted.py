@@ -1,0 +1,121 @@
+"""Everything that a fit learns, and its use on new samples."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sklearn_dsgas.features import FeatureEncoder
+from sklearn_dsgas.graphs import GraphsLike, NodesLike
+from sklearn_dsgas.levels import Head, Level, typical_samples
+from sklearn_dsgas.nn import Batch, Blueprint, Model, Seeded, SuperNetwork, UserLayers
+from sklearn_dsgas.objectives.scoring import SCORE_SAMPLES, SCORE_SIZE, label_free_score
+from sklearn_dsgas.spaces import Architecture, Setting
+
+
+@dataclass(frozen=True)
+class State:
+    """A fitted model as plain data, but for its weights. The fields are those of `FittedModel`."""
+
+    encoder: FeatureEncoder
+    blueprint: Blueprint
+    fixed: Architecture | None
+    settings: Mapping[str, Setting]
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    """An encoder, a network and an output map.
+
+    Attributes
+    ----------
+    level : Level
+    encoder : Encoder or NodeEncoder
+    module : Model
+        The network and the output map.
+    fixed : Architecture or None
+        The architecture that the network was narrowed to.
+    settings : mapping of str to Setting
+        The estimator's settings that the space has values for, as they were chosen.
+    """
+
+    level: Level
+    encoder: FeatureEncoder
+    module: Model
+    fixed: Architecture | None
+    settings: Mapping[str, Setting]
+
+    @classmethod
+    def from_state(
+        cls, level: Level, state: State, weights: Mapping[str, np.ndarray], user_layers: UserLayers
+    ) -> Self:
+        """Rebuild a model from what `state` and `weights` returned."""
+        with Seeded(torch.Generator()):
+            network = SuperNetwork(state.blueprint, user_layers)
+            module = Model(network, level.build_output(network)).eval()
+        module.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+        return cls(level, state.encoder, module, state.fixed, state.settings)
+
+    def state(self) -> State:
+        """Return all that shapes a row, but for the weights."""
+        return State(self.encoder, self.module.network.blueprint, self.fixed, self.settings)
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """Return the modules' parameters and buffers."""
+        return {name: tensor.numpy(force=True) for name, tensor in self.module.state_dict().items()}
+
+    @property
+    def architecture(self) -> Architecture:
+        """Each factor's heaviest option in each slot."""
+        return self.fixed or Architecture(self.module.network.heaviest(), self.settings)
+
+    def copy(self, device: torch.device) -> Self:
+        """Return a model with modules of its own, on a device."""
+        return replace(self, module=deepcopy(self.module).to(device))
+
+    def transform(
+        self,
+        X: "GraphsLike | NodesLike",
+        device: torch.device,
+        n_jobs: int | None = None,
+        onto: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Return the rows, of shape (n_samples, k * width).
+
+        With `onto`, each part is multiplied by that matrix, so that wide rows are never all held.
+        """
+        module = self._on(device)
+        head: Head = module.rows
+        if onto is not None:
+            head = partial(
+                _projected, module, torch.tensor(onto, dtype=torch.float32, device=device)
+            )
+        return self.level.apply(self.encoder, module.network, head, X, device, n_jobs)
+
+    def proba(
+        self, X: "GraphsLike | NodesLike", device: torch.device, n_jobs: int | None = None
+    ) -> np.ndarray:
+        """Return p(k | G), of shape (n_samples, k)."""
+        module = self._on(device)
+        return self.level.apply(self.encoder, module.network, module.proba, X, device, n_jobs)
+
+    def score(self, X: "GraphsLike | NodesLike", device: torch.device) -> float:
+        """Return the label-free score on an evenly spread part of the samples."""
+        samples = self.level.samples(X)
+        store = self.level.store(
+            self.encoder, samples[:: -(-len(samples) // SCORE_SAMPLES)], device
+        )
+        batch = store.batch(typical_samples(store, 0, SCORE_SIZE))
+        return label_free_score(self._on(device), batch, self.level.name)
+
+    def _on(self, device: torch.device) -> Model:
+        return self.module if device.type == "cpu" else self.copy(device).module
+
+
+def _projected(module: Model, onto: Tensor, z: Tensor, batch: Batch) -> Tensor:
+    return module.rows(z, batch) @ onto

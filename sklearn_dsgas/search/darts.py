@@ -1,0 +1,119 @@
+"""Differentiable searches whose mixtures learn the weights' own task."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import ClassVar
+
+import numpy as np
+from torch import Tensor
+
+from sklearn_dsgas.nn import Batch
+from sklearn_dsgas.parameters import Constraints, Interval, StrOptions
+from sklearn_dsgas.search.gradient import GradientSearch, Run
+from sklearn_dsgas.spaces import Kind
+from sklearn_dsgas.training import Phase
+
+LEAST_SAMPLES = 16
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class MixtureSearch(GradientSearch):
+    """Alternates the weights' step with one for the mixtures."""
+
+    learning_rate: float = 0.01
+    batch_share: float = 0.25
+
+    _parameter_constraints: ClassVar[Constraints] = {
+        **GradientSearch._parameter_constraints,
+        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        "batch_share": [Interval(Real, 0, 1, closed="right")],
+    }
+
+    def mixture_phase(self, run: Run, loss: Callable[[Batch], Tensor], replayable: bool) -> Phase:
+        """Return the step that trains the logits on `loss`, on a part of each batch."""
+        logits = list(run.model.network.logits.parameters())
+        return Phase("search", loss, logits, self.learning_rate, self._part, replayable)
+
+    def _part(self, index: np.ndarray) -> np.ndarray:
+        return index[: max(round(self.batch_share * len(index)), LEAST_SAMPLES)]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DARTS(MixtureSearch):
+    """Train the weights and the mixtures in turn on the pretext loss: first-order DARTS.
+
+    Parameters
+    ----------
+    routing : bool, default=False
+    decorrelation, learning_rate, batch_share, start
+        As in `DSGAS`.
+
+    See Also
+    --------
+    Gumbel : The same on sampled architectures.
+
+    References
+    ----------
+    Liu, Simonyan and Yang, "DARTS: Differentiable Architecture Search", ICLR 2019.
+    """
+
+    routing: bool = False
+
+    def phases(self, run: Run) -> list[Phase]:
+        """Return the two steps that alternate on each batch."""
+        [weights] = super().phases(run)
+        return [weights, self.mixture_phase(run, weights.loss, weights.replayable)]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Gumbel(DARTS):
+    """Draw one option a slot in each step, and keep the likeliest (the survey's Eq. 17.4).
+
+    The groups of features stay mixed.
+
+    Parameters
+    ----------
+    temperature : float, default=1.0
+        Of the Gumbel-softmax that gives the draws a gradient.
+    objective : {"pretext"} or None, default="pretext"
+        None leaves the options' chances as they start.
+    routing, decorrelation, learning_rate, batch_share, start
+        As in `DARTS`.
+
+    See Also
+    --------
+    DARTS : The same on mixtures.
+
+    References
+    ----------
+    Jang, Gu and Poole, "Categorical Reparameterization with Gumbel-Softmax", ICLR 2017.
+    """
+
+    objective: str | None = "pretext"
+    temperature: float = 1.0
+
+    _parameter_constraints: ClassVar[Constraints] = {
+        **DARTS._parameter_constraints,
+        "objective": [StrOptions({"pretext"}), None],
+        "temperature": [Interval(Real, 0, None, closed="neither")],
+    }
+
+    def phases(self, run: Run) -> list[Phase]:
+        """Return the steps that alternate on each batch."""
+
+        def sampled(phase: Phase, batch: Batch) -> Tensor:
+            with run.model.network.sampled(self.temperature, run.generator):
+                return phase.loss(batch)
+
+        phases = super().phases(run)[: 2 if self.objective else 1]
+        return [replace(phase, loss=partial(sampled, phase)) for phase in phases]
+
+    def finish(self, run: Run) -> None:
+        """Keep the likeliest options: the weights have never seen a blend."""
+        super().finish(run)
+        network = run.model.network
+        network.choose(
+            {slot: row for slot, row in network.heaviest().items() if slot != Kind.INPUT}
+        )
