@@ -2,9 +2,12 @@
 
 import json
 import pickle
+import re
 from copy import copy
+from dataclasses import fields
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -25,6 +28,9 @@ from sklearn_dsgas import (
     save,
 )
 from sklearn_dsgas.persistence import VERSION
+from sklearn_dsgas.persistence.archive import read
+from sklearn_dsgas.persistence.migration import migrate
+from sklearn_dsgas.persistence.values import RECORDS
 from sklearn_dsgas.training.loop import _PhasedNet
 from tests.helpers import QUICK, assert_same_rows
 from tests.saved_inputs import INPUTS as SAVED_INPUTS
@@ -69,6 +75,24 @@ def test_every_saved_model_gives_the_rows_that_it_gave(path):
     model, X = load(path), SAVED_INPUTS[path.stem.split("-", 1)[1]]()
     rows = (getattr(model, "transform", None) or model.predict_proba)(X)
     assert_same_rows(rows, np.loadtxt(path.with_suffix(".txt")))
+
+
+def test_no_default_shapes_a_saved_models_rows(tmp_path):
+    def fields_in(value):
+        if isinstance(value, list):
+            return [found for item in value for found in fields_in(item)]
+        if not isinstance(value, dict):
+            return []
+        own = [(tag, set(value[tag])) for tag in value.keys() & RECORDS.keys() if len(value) == 1]
+        return own + fields_in(list(value.values()))
+
+    save(DSGASNodeTransformer(**QUICK).fit(nx.path_graph(5)), tmp_path / "model")
+    for path in [tmp_path / "model", *SAVED.glob("*.dsgas")]:
+        header, arrays = read(path)
+        migrate(header, arrays)
+        assert not re.search(r"DSGAS\w|Encoder|Scaler", json.dumps(header))
+        assert len(found := fields_in(header["model"])) > 8
+        assert all(names >= {field.name for field in fields(RECORDS[tag])} for tag, names in found)
 
 
 def test_the_file_holds_the_model_as_it_was_fitted(fitted, graphs, tmp_path):

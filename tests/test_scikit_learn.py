@@ -5,26 +5,34 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch_geometric.data import Data
 
-from sklearn_dsgas import DSGASClassifier, DSGASTransformer, Graphs
+from sklearn_dsgas import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer, Graphs, Nodes
 from tests.helpers import QUICK
 
 TINY = QUICK | {"max_epochs": 1, "n_layers": 1}
 
 
 class OnRows:
+    def samples(self, X):
+        return paths(X)
+
     def fit(self, X, y=None):
-        super().fit(paths(check_array(X, dtype=float)), y)
+        super().fit(self.samples(check_array(X, dtype=float)), y)
         validate_data(self, X)
         return self
 
     def checked(self, X):
         check_is_fitted(self)
-        return X if isinstance(X, Graphs) else paths(validate_data(self, X, reset=False))
+        return (
+            X
+            if isinstance(X, Graphs | Nodes)
+            else self.samples(validate_data(self, X, reset=False))
+        )
 
     def score(self, X, y=None):
         return super().score(self.checked(X), y)
@@ -46,6 +54,15 @@ class TransformerOnRows(OnRows, DSGASTransformer):
         return super().transform(self.checked(X))
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
+class NodeTransformerOnRows(OnRows, DSGASNodeTransformer):
+    def samples(self, X):
+        return Nodes(sparse.eye_array(len(X)), X.astype(float))
+
+    def transform(self, X):
+        return super().transform(self.checked(X))
+
+
 @dataclass(repr=False, eq=False)
 class ClassifierOnRows(OnRows, DSGASClassifier):
     def decision_function(self, X):
@@ -56,6 +73,7 @@ class ClassifierOnRows(OnRows, DSGASClassifier):
     ("estimator", "count"),
     [
         (TransformerOnRows(**TINY), 42),
+        (NodeTransformerOnRows(**TINY), 42),
         (ClassifierOnRows(DSGASTransformer(**TINY), max_epochs=1, unlabelled=None), 50),
     ],
 )

@@ -22,7 +22,7 @@ from sklearn_dsgas import (
     load,
     save,
 )
-from sklearn_dsgas.search import SAMPLER_NAMES, SEARCHES, TrialSpace
+from sklearn_dsgas.search import SAMPLER_NAMES, SEARCHES, NoSearch, Searcher, TrialSpace
 from sklearn_dsgas.search.trials import TrialObjective
 from sklearn_dsgas.training.loop import _PhasedNet
 from tests.helpers import (
@@ -48,7 +48,7 @@ def by_trials(**settings):
 
 
 @pytest.mark.parametrize(("level", "space"), [("graphs", "dsgas"), ("nodes", "autognn")])
-@pytest.mark.parametrize("search", SEARCHES)
+@pytest.mark.parametrize("search", [*SEARCHES, GIN], ids=lambda s: "fixed" if s is GIN else s)
 def test_contract(search, level, space, tmp_path, capfd):
     kind, X = LEVELS[level]
     model = kind(**QUICK | {"max_epochs": 1}, search=search, space=space, learning_rate=0.01)
@@ -68,6 +68,37 @@ def test_contract(search, level, space, tmp_path, capfd):
     loaded = load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.transform(X), rows)
     assert (loaded.architecture_, loaded.trials_) == (model.architecture_, model.trials_)
+
+
+CHANGES = {
+    "routing": lambda routing: not routing,
+    "objective": lambda _: None,
+    "augmentations": lambda _: ["weights"],
+    "start": lambda _: GIN,
+    "decorrelation": lambda _: 3.0,
+    "temperature_range": lambda _: 3.0,
+}
+
+
+@pytest.mark.parametrize("search", ["dsgas", "darts", "gumbel", "none"])
+def test_every_parameter_of_a_searcher_has_an_effect(search, graphs):
+    def result(**settings):
+        searcher = clone(SEARCHES[search]).set_params(**settings)
+        model = DSGASTransformer(**QUICK | {"max_epochs": 8}, readout="searched", search=searcher)
+        return model.fit(graphs).history_[-1]["mixture"], model.transform(graphs).tolist()
+
+    expected = result()
+    for name, value in SEARCHES[search].get_params().items():
+        assert result(**{name: CHANGES.get(name, lambda x: 3 * x)(value)}) != expected, name
+
+
+def test_a_searcher_of_ones_own_needs_only_run(graphs):
+    class AlwaysGIN(Searcher):
+        def run(self, problem):
+            return NoSearch().train(problem, GIN)[0]
+
+    model = DSGASTransformer(**QUICK, search=AlwaysGIN()).fit(graphs)
+    assert model.architecture_.choices.items() >= GIN.choices.items()
 
 
 def test_gumbel_draws_options_as_often_as_the_mixture_says():

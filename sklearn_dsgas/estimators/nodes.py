@@ -28,8 +28,8 @@ class DSGASNodeTransformer(BaseTransformer):
         ``"searched"`` is the paper's: the last layer's ``hidden_size`` columns for each
         factor. ``"wide"`` sets the factor's smoothed features, up to 256 columns, before them.
     features : {"enriched", "raw"}, default="enriched"
-        ``"enriched"`` reduces the features and offers them at three reaches, among which each
-        factor chooses. Nodes with no features get structural ones.
+        ``"enriched"`` reduces the features and averages them over no, one or many hops, among
+        which each factor chooses. Nodes with no features get structural ones.
     max_epochs : int or "auto", default="auto"
         The number of passes over all nodes; 0 leaves the network untrained. ``"auto"`` is a
         fixed budget of work.

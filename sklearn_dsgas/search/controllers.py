@@ -117,7 +117,7 @@ class _ControllerSampler(optuna.samplers.BaseSampler):
 
 
 class GraphNASSampler(_ControllerSampler):
-    """One controller writes out the whole design (GraphNAS; Gao et al. 2020).
+    """One controller writes out the whole architecture (GraphNAS; Gao et al. 2020).
 
     Parameters
     ----------
@@ -134,7 +134,7 @@ class GraphNASSampler(_ControllerSampler):
 
 
 class AGNNSampler(_ControllerSampler):
-    """A controller for each dimension redraws its part of the best design (AGNN; Zhou et al. 2019).
+    """A controller for each dimension redraws its part of the best trial (AGNN; Zhou et al. 2019).
 
     Parameters whose names differ only in layer numbers, such as ``activation_1[0]`` and
     ``activation_2[0]``, are one dimension. A trial changes one, drawn in proportion to its
@@ -164,6 +164,6 @@ class AGNNSampler(_ControllerSampler):
         controller = controllers[self.rng.choice(len(entropies), p=entropies / entropies.sum())]
         self.changed[trial.number] = controller
         kept = {name: best.params[name] for name in space}
-        # Drawing the best design again would waste the trial.
+        # Drawing the best architecture again would waste the trial.
         draws = (kept | controller({}, self.rng)[0] for _ in range(10))
         return next((draw for draw in draws if draw != kept), kept)
