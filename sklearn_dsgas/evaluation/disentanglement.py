@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.linear_model import RidgeCV
+from sklearn.neighbors import NearestNeighbors
 
 
 def split_blocks(Z: ArrayLike, k: int) -> list[np.ndarray]:
@@ -62,7 +63,9 @@ def mean_factor_similarity(Z: ArrayLike, k: int) -> float:
     return float(factor_similarity(Z, k)[np.triu_indices(k, 1)].mean())
 
 
-def factor_predictability(Z: ArrayLike, factors: ArrayLike, k: int) -> np.ndarray:
+def factor_predictability(
+    Z: ArrayLike, factors: ArrayLike, k: int, *, n_neighbors: int | None = None
+) -> np.ndarray:
     """Return how well each block predicts each known factor.
 
     The measure is the leave-one-out R² of a ridge regression, clipped at zero.
@@ -73,14 +76,16 @@ def factor_predictability(Z: ArrayLike, factors: ArrayLike, k: int) -> np.ndarra
     factors : array-like of shape (n_samples, n_factors)
         The truth, as from `make_factor_graphs`.
     k : int
+    n_neighbors : int, optional
+        Predict by the mean over so many nearest rows. A ridge regression finds a factor in one
+        weak direction; neighbours agree on it only if it shapes the block's distances.
 
     Returns
     -------
     ndarray of shape (k, n_factors)
     """
     truth = np.asarray(factors, np.float64)
-    ridge = RidgeCV(np.logspace(-2, 4, 7), alpha_per_target=True)
-    errors = [-np.atleast_1d(ridge.fit(block, truth).best_score_) for block in split_blocks(Z, k)]
+    errors = [_squared_errors(block, truth, n_neighbors) for block in split_blocks(Z, k)]
     return (1 - np.array(errors) / truth.var(axis=0)).clip(min=0)
 
 
@@ -103,3 +108,11 @@ def specialisation(predictability: ArrayLike) -> float:
     r2 = np.asarray(predictability, np.float64)
     lead = r2 - (r2.sum(axis=0) - r2) / (len(r2) - 1)
     return float(lead[linear_sum_assignment(lead, maximize=True)].mean())
+
+
+def _squared_errors(block: np.ndarray, truth: np.ndarray, n_neighbors: int | None) -> np.ndarray:
+    if n_neighbors is None:
+        ridge = RidgeCV(np.logspace(-2, 4, 7), alpha_per_target=True)
+        return -np.atleast_1d(ridge.fit(block, truth).best_score_)
+    nearest = NearestNeighbors(n_neighbors=n_neighbors).fit(block).kneighbors(return_distance=False)
+    return np.atleast_1d(np.square(truth[nearest].mean(axis=1) - truth).mean(axis=0))
