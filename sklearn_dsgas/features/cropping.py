@@ -40,6 +40,8 @@ def cropped(encoded: Encoded, rng: np.random.Generator) -> Encoded:
         inputs={name: x[kept] for name, x in encoded.inputs.items()},
         weights=encoded.weights[inside],
         edge_inputs=None if encoded.edge_inputs is None else encoded.edge_inputs[inside],
+        colours=None if encoded.colours is None else encoded.colours[kept],
+        edge_colours=None if encoded.edge_colours is None else encoded.edge_colours[inside],
     )
 
 

@@ -3,11 +3,13 @@
 import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from sklearn_dsgas.features.factors import Factors
 from sklearn_dsgas.features.layout import Content, Encoded, Group, Layout
 from sklearn_dsgas.features.matching import AttributeChoice
 from sklearn_dsgas.features.notes import Notes
@@ -34,6 +36,10 @@ class Encoder:
     weights : WeightScaler
     structure : Structure or None
         None adds no structural features.
+    adds_strength : bool
+        Whether each node gets its edges' mean weight, which then reaches every architecture.
+    factors : Factors or None
+        Where there are any, the encoded graphs get their scores.
     """
 
     node_choice: AttributeChoice
@@ -42,6 +48,8 @@ class Encoder:
     edges: ColumnScaler
     weights: WeightScaler
     structure: Structure | None
+    adds_strength: bool = False
+    factors: Factors | None = None
 
     @classmethod
     def fit(
@@ -62,16 +70,26 @@ class Encoder:
         with located(graphs.at_edge):
             edges = ColumnScaler.fit(graphs.edge_columns, MAX_WIDTH)
         weights, structure = WeightScaler.fit(graphs), Structure() if structural else None
-        return cls(node_choice, edge_choice, nodes, edges, weights, structure)
+        adds_strength = not nodes_are_samples and graphs.weights is not None
+        return cls(node_choice, edge_choice, nodes, edges, weights, structure, adds_strength)
 
-    @property
+    @cached_property
     def layout(self) -> Layout:
         """The groups ``attributes``, ``local`` and ``range``, as far as there are any."""
         edge_width = self.edges.width + self.weights.signed
-        width = self.nodes.width + edge_width
+        width = self.nodes.width + edge_width + self.adds_strength
         groups = [Group("attributes", width, Content.ATTRIBUTES)] if width else []
         groups += self.structure.groups if self.structure else ()
         return Layout(tuple(groups) or (Group("constant", 1, Content.STRUCTURE),), edge_width)
+
+    def column_names(self, encoded: Encoded) -> dict[str, list[str]]:
+        """Return the names of each group's columns, as the encoded graphs call them."""
+        names = self.nodes.column_names(encoded.graphs.node_columns)
+        names += (f"edges' {name}" for name in self.edges.column_names(encoded.graphs.edge_columns))
+        names += ["positive edges"] * self.weights.signed
+        names += ["edge weight at a node"] * self.adds_strength
+        structure = self.structure.column_names() if self.structure else {"constant": ["constant"]}
+        return {"attributes": names, **structure}
 
     def transform(self, graphs: Packed) -> Encoded:
         """Return the graphs with their features."""
@@ -85,23 +103,21 @@ class Encoder:
             notes += Notes(Counter({choice.kind: columns.n_rows}), Counter(named))
             scaled.append(x)
         attributes, edge_inputs = scaled
+        colours = self.nodes.colours(attributes), self.edges.colours(edge_inputs)
         if self.weights.signed:
             sign = np.sign(graphs.edge_weights(), dtype=np.float32)[:, None]
             edge_inputs = stack([edge_inputs, sign], axis=1)
         if edge_inputs.shape[1]:
             # A gate on messages is one number, so nodes also get their edges' features whole.
             attributes = stack([attributes, _incoming(graphs) @ edge_inputs], axis=1)
+        if self.adds_strength:
+            attributes = stack([attributes, _log_mean_weight(graphs, weights)], axis=1)
         inputs = {"attributes": attributes} if attributes.shape[1] else {}
         inputs |= self.structure.transform(graphs) if self.structure else {}
         inputs = inputs or {"constant": np.ones((graphs.node_ptr[-1], 1), np.float32)}
-        return Encoded(
-            graphs,
-            self.layout,
-            inputs,
-            weights,
-            edge_inputs if edge_inputs.shape[1] else None,
-            notes,
-        )
+        on_edges = edge_inputs if edge_inputs.shape[1] else None
+        encoded = Encoded(graphs, self.layout, inputs, weights, on_edges, notes, *colours)
+        return encoded._replace(scores=self.factors.scores(encoded)) if self.factors else encoded
 
 
 def _select(
@@ -123,6 +139,12 @@ def _incoming(graphs: Packed) -> sparse.csr_array:
     share = np.bincount(target).astype(np.float32)[target] ** -0.5
     shape = graphs.node_ptr[-1], len(target)
     return sparse.csr_array((share, (target, np.arange(len(target)))), shape)
+
+
+def _log_mean_weight(graphs: Packed, weights: np.ndarray) -> np.ndarray:
+    target, n = graphs.global_edges()[1], graphs.node_ptr[-1]
+    total, count = np.bincount(target, np.log(weights), n), np.bincount(target, minlength=n)
+    return (total / count.clip(min=1)).astype(np.float32)[:, None]
 
 
 def _warn_of_left_out(choices: list[AttributeChoice]) -> None:

@@ -59,6 +59,11 @@ class Layout:
         """The group that says most about a node's surroundings."""
         return self.groups[-1]
 
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The groups that must each reach some factor. Averages in between hold nothing more."""
+        return (self.nearest.name, self.farthest.name) if self.holding(Content.HOPS) else self.names
+
     def holding(self, content: Content) -> list[Group]:
         """Return the groups that hold this."""
         return [group for group in self.groups if group.content is content]
@@ -78,6 +83,10 @@ class Encoded(NamedTuple):
     edge_inputs : matrix of shape (n_edges, edge_width) or None
     notes : Notes
         What the model could not use.
+    colours, edge_colours : ndarray of shape (n_nodes,) and (n_edges,), or None
+        A hash of all categories of each node and edge.
+    scores : ndarray of shape (n_samples, k) or None
+        Each sample's place along each factor.
     """
 
     graphs: Packed
@@ -86,3 +95,6 @@ class Encoded(NamedTuple):
     weights: np.ndarray
     edge_inputs: Matrix | None
     notes: Notes
+    colours: np.ndarray | None = None
+    edge_colours: np.ndarray | None = None
+    scores: np.ndarray | None = None

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
 from sklearn_dsgas.features.encoding import Encoder
+from sklearn_dsgas.features.factors import Factors
 from sklearn_dsgas.features.layout import Content, Encoded, Group, Layout
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.graphs import Packed
@@ -96,6 +97,11 @@ class NodeEncoder:
         return replace(self, centre=self._own(encoded).mean(0))
 
     @property
+    def factors(self) -> Factors | None:
+        """The factors, which are found among the features before they are reduced."""
+        return self.encoder.factors
+
+    @property
     def layout(self) -> Layout:
         """The groups ``own``, ``near`` and ``far``."""
         groups = (Group(name, len(self.centre), Content.HOPS) for name in ("own", "near", "far"))
@@ -103,7 +109,10 @@ class NodeEncoder:
 
     def transform(self, graph: Packed) -> Encoded:
         """Return the graph with its features."""
-        encoded = self.encoder.transform(graph)
+        return self.smooth(self.encoder.transform(graph))
+
+    def smooth(self, encoded: Encoded) -> Encoded:
+        """Replace what the inner encoder returned by the three groups."""
         own, smooth = self._own(encoded), _smoother(encoded)
         near = smooth @ own
         far, hop = own + near, near

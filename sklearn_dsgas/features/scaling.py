@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from sklearn_dsgas.features.vocabulary import is_indicator, learn_vocabulary, lo
 from sklearn_dsgas.graphs import Columns, Matrix, offsets
 from sklearn_dsgas.graphs.column_types import as_numbers, category_columns, distinct_values
 from sklearn_dsgas.graphs.errors import RowError
-from sklearn_dsgas.graphs.matrices import MAX_DENSE_WIDTH, dense, select, stack
+from sklearn_dsgas.graphs.matrices import MAX_DENSE_WIDTH, dense, hash_rows, select, stack
+from sklearn_dsgas.graphs.text import spell_numbers
 
 MAX_MAGNITUDE = 1e4
 """Scaled values are clipped here, so that no new graph can overflow the network."""
@@ -66,6 +68,34 @@ class ColumnScaler:
         """The number of columns that `transform` returns."""
         width = len(self.numeric) + sum(map(len, self.vocabularies.values()))
         return min(width, self.max_width or width)
+
+    @cached_property
+    def categorical(self) -> np.ndarray:
+        """Which output columns are one-hot, or zeros and ones, in so far as they are not folded."""
+        flags = np.ones(len(self.numeric) + sum(map(len, self.vocabularies.values())), bool)
+        flags[: len(self.numeric)] = (self.centre == 0) & (self.scale == 1)
+        return np.bincount(np.arange(len(flags)) % max(self.width, 1), ~flags, self.width) == 0
+
+    def colours(self, x: Matrix) -> np.ndarray:
+        """Return an integer for each row of `transform`, the same wherever the categories are."""
+        sums = (x @ self._keys).astype(np.int64)
+        return sums[:, 0] + (sums[:, 1] << 20) + (sums[:, 2] << 40)
+
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        # Sums of whole numbers below 2**16 are exact in float32, in any order.
+        hashes = hash_rows(sparse.eye_array(self.width, format="csr"))[:, None]
+        return (
+            (hashes >> np.array([0, 16, 32], np.uint64) & 0xFFFF) * self.categorical[:, None]
+        ).astype(np.float32)
+
+    def column_names(self, columns: Columns) -> list[str]:
+        """Return a name for each output column."""
+        names = [columns.name(j) for j in self.numeric.tolist()]
+        for j, known in self.vocabularies.items():
+            texts = known if known.dtype == object else spell_numbers(known)
+            names += (f"{columns.name(j)} = {text}" for text in texts[: self.width])
+        return names[: self.width]
 
     def transform(self, columns: Columns) -> tuple[Matrix, Counter[int]]:
         """Return a float32 matrix of shape (n_rows, width), and each column's unseen values."""

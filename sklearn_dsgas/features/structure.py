@@ -42,6 +42,20 @@ class Structure:
         local = Group("local", len(self.degree_knots) + 6, Content.STRUCTURE)
         return local, Group("range", self.radius, Content.STRUCTURE)
 
+    def column_names(self) -> dict[str, list[str]]:
+        """Return the names of each group's columns."""
+        bins = [f"degree near {knot}" for knot in self.degree_knots]
+        bins[0], bins[-1] = (
+            f"degree up to {self.degree_knots[0]}",
+            f"degree from {self.degree_knots[-1]}",
+        )
+        cycles = ["triangles", "clustering", "rings of up to 4", "rings of up to 6"]
+        balls = [f"nodes within {hops} hops" for hops in range(2, self.radius + 1)]
+        return {
+            "local": ["degree", *bins, "in-degree over out-degree", *cycles],
+            "range": [*balls, "component size"],
+        }
+
     def transform(self, graphs: Packed) -> dict[str, np.ndarray]:
         """Return two groups of features, each of shape (n_nodes, width) and mostly logarithms.
 

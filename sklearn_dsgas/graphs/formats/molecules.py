@@ -7,12 +7,15 @@ import numpy as np
 
 from sklearn_dsgas.extras import extra
 from sklearn_dsgas.graphs.cells import to_columns
+from sklearn_dsgas.graphs.columns import Columns
 from sklearn_dsgas.graphs.packed import Packed
 from sklearn_dsgas.graphs.packing import pack
 
 with extra("chem"):
     from rdkit import Chem, rdBase
 
+_ATOM = ("atomic number", "charge", "hydrogens", "hybridisation", "aromatic", "in a ring")
+_BOND = ("bond type", "conjugated")
 # Public collections hold real compounds, such as metal complexes, with unusual valences.
 _CHECKS = Chem.SANITIZE_ALL ^ Chem.SANITIZE_PROPERTIES
 _PARSER = Chem.SmilesParserParams()
@@ -47,9 +50,13 @@ def read_molecules(molecules: Any) -> Packed:
         n_atoms,
         2 * np.array(n_bonds),
         on_bonds[:, :2].T,
-        node_columns=to_columns(np.asarray(atoms).reshape(sum(n_atoms), -1)),
-        edge_columns=to_columns(on_bonds[:, 2:], "edge_attr"),
+        node_columns=_columns(np.asarray(atoms).reshape(sum(n_atoms), -1), _ATOM),
+        edge_columns=_columns(on_bonds[:, 2:], _BOND),
     )
+
+
+def _columns(values: np.ndarray, names: tuple[str, ...]) -> Columns:
+    return Columns.join([*map(to_columns, values.T, names)], len(values))
 
 
 def _describe(atom: Any) -> tuple[int, ...]:

@@ -1,0 +1,121 @@
+"""The k factors of a data set, found without labels and before any architecture."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sklearn_dsgas.features.descriptors import Descriptors
+from sklearn_dsgas.features.layout import Encoded
+from sklearn_dsgas.features.rotation import rotation
+
+FIT_SAMPLES = 20_000
+RELIABILITY_POWER = 1.5
+"""A measure weighs by the share of its variance that is not chance, to this power."""
+REDUNDANCY_POWER = 0.15
+"""It weighs less by the number of measures like it, to this power, so a lone one counts."""
+N_FURTHER = 8
+"""The components after the factors that the search is shown."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """The leading components of a sample's measures, rotated so that each holds one cause.
+
+    They come in the order of the variance that they explain, and each rises with the measure that
+    it follows most.
+
+    Attributes
+    ----------
+    descriptors : Descriptors
+    centre, spread : ndarray of shape (n_measures,)
+    limit : float
+        A standardised measure levels off here, so that outliers neither make nor break a factor.
+    projection : ndarray of shape (n_measures, k)
+    offset : ndarray of shape (k,)
+        The scores are ``measures @ projection - offset``, with unit variance in `fit`. A factor
+        for which the samples differ too little is zero.
+    correlations : ndarray of shape (n_measures, k)
+    shares : ndarray of shape (k,)
+        Each factor's part of the weighted measures' variance.
+    """
+
+    descriptors: Descriptors
+    centre: np.ndarray
+    spread: np.ndarray
+    limit: float
+    projection: np.ndarray
+    offset: np.ndarray
+    correlations: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, descriptors: Descriptors, encoded: Encoded, k: int, rng: np.random.Generator
+    ) -> tuple[Self, np.ndarray, np.ndarray]:
+        """Find the factors.
+
+        Returns
+        -------
+        factors : Factors
+        scores : ndarray of shape (n_samples, k)
+        further : ndarray of shape (n_samples, n_further)
+            The next components, each with its variance over the factors' mean one.
+        """
+        measures, noise = descriptors.with_noise(encoded)
+        sample = measures[rng.permutation(len(measures))[:FIT_SAMPLES]].astype(np.float64)
+        centre, spread, limit = sample.mean(axis=0), sample.std(axis=0), 3.0
+        varies = spread > 1e-4 * (1 + abs(centre))
+        spread = np.where(varies, spread, np.inf)
+        # A rare category varies through a few samples alone.
+        rarity = np.maximum((((sample - centre) / spread) ** 4).mean(axis=0) / 3, 1) ** -0.5
+        weight = varies * rarity * (1 - noise / spread**2).clip(min=0) ** RELIABILITY_POWER
+
+        levelled = _levelled(sample, centre, spread, limit)
+        mean, scale = levelled.mean(axis=0), varies / (levelled.std(axis=0) + 1e-12)
+        z = (levelled - mean) * scale
+        correlation = z.T @ z / len(z)
+        weight *= (correlation**2 @ weight**2 + 1e-3) ** -REDUNDANCY_POWER
+        variances, axes = np.linalg.eigh(correlation * np.outer(weight, weight))
+        variances, axes = variances[::-1], weight[:, None] * axes[:, ::-1]
+        found = min(k, int(np.sum(variances > 1e-3)))
+
+        unmixing = axes[:, :found] / np.sqrt(variances[:found])
+        unmixing = unmixing @ rotation(z @ unmixing, weight[:, None] * (correlation @ unmixing))
+        unmixing = _in_fixed_order(unmixing, weight[:, None] * (correlation @ unmixing))
+        unmixing = np.pad(unmixing, ((0, 0), (0, k - found)))
+        correlations, projection = correlation @ unmixing, scale[:, None] * unmixing
+        shares = weight**2 @ correlations**2 / (variances.sum() + 1e-12)
+        self = cls(
+            descriptors, centre, spread, limit, projection, mean @ projection, correlations, shares
+        )
+
+        further = axes[:, found : found + N_FURTHER] / np.sqrt(
+            variances[: max(found, 1)].mean() + 1e-3
+        )
+        levelled = _levelled(measures, centre, spread, limit) - mean
+        return (
+            self,
+            (levelled @ projection).astype(np.float32),
+            (levelled * scale @ further).astype(np.float32),
+        )
+
+    def scores(self, encoded: Encoded) -> np.ndarray:
+        """Return each sample's place along each factor, of shape (n_samples, k)."""
+        levelled = _levelled(
+            self.descriptors.transform(encoded), self.centre, self.spread, self.limit
+        )
+        return (levelled @ self.projection - self.offset).astype(np.float32)
+
+
+def _levelled(
+    measures: np.ndarray, centre: np.ndarray, spread: np.ndarray, limit: float
+) -> np.ndarray:
+    return np.tanh((measures - centre) / (spread * limit))
+
+
+def _in_fixed_order(unmixing: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+    # Of measures that mirror each other, such as two categories' shares, the first sets the sign.
+    leading = (abs(loadings) >= 0.9 * abs(loadings).max(axis=0, initial=0)).argmax(axis=0)
+    signs = np.sign(loadings[leading, np.arange(len(leading))])
+    return (unmixing * signs)[:, np.argsort(-np.square(loadings).sum(axis=0), kind="stable")]
