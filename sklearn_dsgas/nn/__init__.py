@@ -8,7 +8,7 @@ from sklearn_dsgas.nn.layer import UserLayers
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.model import Model
 from sklearn_dsgas.nn.network import SuperNetwork
-from sklearn_dsgas.nn.output import NodeOutput, Output, Whitening
+from sklearn_dsgas.nn.output import GraphOutput, NodeOutput, Output
 from sklearn_dsgas.nn.readout import Readout
 from sklearn_dsgas.nn.router import Router
 from sklearn_dsgas.nn.seeding import Seeded
@@ -17,6 +17,7 @@ __all__ = [
     "Batch",
     "Blueprint",
     "Features",
+    "GraphOutput",
     "HopMixture",
     "Mixture",
     "Model",
@@ -28,7 +29,6 @@ __all__ = [
     "Seeded",
     "SuperNetwork",
     "UserLayers",
-    "Whitening",
     "project",
     "sketch",
 ]

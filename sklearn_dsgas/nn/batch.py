@@ -39,6 +39,10 @@ class Batch:
     visible : Tensor of shape (n_nodes,) or None
         Zero for a node whose features are masked, else one.
     n_graphs : int
+    colour, edge_colour : Tensor of shape (n_nodes,) and (n_edges,), or None
+        A hash of all categories of each node and edge.
+    scores : Tensor of shape (n, k) or None
+        The place along each factor of each graph, or where nodes are the samples, of each node.
     index : Tensor of shape (n_samples,) or None
         The samples' positions in their store.
     samples : Tensor of shape (n_samples,) or slice
@@ -59,6 +63,9 @@ class Batch:
     graph: Tensor
     present: Tensor
     n_graphs: int
+    colour: Tensor | None = None
+    edge_colour: Tensor | None = None
+    scores: Tensor | None = None
     visible: Tensor | None = None
     index: Tensor | None = None
     samples: Tensor | slice = field(default_factory=lambda: slice(None))
@@ -95,6 +102,11 @@ class Batch:
     def inverse_degree(self) -> Tensor:
         """One over `degree`, of shape (n_nodes, 1); zero where no edge comes in."""
         return torch.where(self.degree > 1e-30, 1 / self.degree, 0)[:, None]
+
+    @cached_property
+    def mean_weight(self) -> Tensor:
+        """The entries of :math:`D^{-1} A`, of shape (n_edges,)."""
+        return self.weight * self.inverse_degree.flatten().index_select(0, self.target)
 
     @cached_property
     def looped_weight(self) -> Tensor:
@@ -142,6 +154,8 @@ class Batch:
             graph=both(self.graph, self.n_graphs),
             present=both(self.present),
             n_graphs=2 * self.n_graphs,
+            colour=None if self.colour is None else both(self.colour),
+            edge_colour=None if self.edge_colour is None else both(self.edge_colour),
             generator=self.generator,
         )
 

@@ -11,7 +11,7 @@ class ReadoutStyle(StrEnum):
     """How node states become a sample's embedding."""
 
     WIDE = "wide"
-    """Graphs: every layer, pooled."""
+    """Graphs: every layer, pooled, and counts."""
     SEARCHED = "searched"
     """Graphs: the paper's mixtures of poolings and mergings."""
     NODES = "nodes"
@@ -24,6 +24,8 @@ class ReadoutStyle(StrEnum):
         """The kinds of slot that the readout adds to the layers' own."""
         if self is ReadoutStyle.SEARCHED:
             return Kind.POOLING, Kind.MERGING
+        if self is ReadoutStyle.WIDE:
+            return Kind.INPUT, Kind.POOLING, Kind.COUNTS
         return (Kind.INPUT,) if self.has_own_inputs else ()
 
     @property
@@ -77,6 +79,13 @@ class Blueprint:
     readout : ReadoutStyle
     own_layers : tuple of str
         The aggregations that are the user's code.
+    poolings, counts : tuple of str
+        Each factor's choices in the wide readout, which are made before the network is built.
+        Without any, it pools in all three ways.
+    separates : bool
+        Whether each block starts with its factor's score, and is rid of the others'.
+    factor_size : int or None
+        The width of a block; by default that of the embedding.
     constants : Constants
     """
 
@@ -87,4 +96,8 @@ class Blueprint:
     layers: LayerStyle
     readout: ReadoutStyle
     own_layers: tuple[str, ...] = ()
+    poolings: tuple[str, ...] = ()
+    counts: tuple[str, ...] = ()
+    separates: bool = False
+    factor_size: int | None = None
     constants: Constants = field(default_factory=Constants)

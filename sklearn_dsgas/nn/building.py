@@ -1,14 +1,21 @@
 """From a blueprint to modules."""
 
+from collections.abc import Callable
+
 from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn.autognn import AutoGNNLayer
 from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
+from sklearn_dsgas.nn.factor_layer import FactorLayer
 from sklearn_dsgas.nn.input_map import HopMixture, InputMap
 from sklearn_dsgas.nn.layer import Layer, SharedLayer, UserLayers
 from sklearn_dsgas.nn.readout import LastLayer, Readout, SearchedReadout, WideReadout
 from sklearn_dsgas.spaces import LayerStyle
 
-_LAYERS = {LayerStyle.SHARED: SharedLayer, LayerStyle.AUTOGNN: AutoGNNLayer}
+_LAYERS: dict[LayerStyle, Callable[[Blueprint, int, UserLayers], Layer]] = {
+    LayerStyle.SHARED: SharedLayer,
+    LayerStyle.PER_FACTOR: FactorLayer,
+    LayerStyle.AUTOGNN: AutoGNNLayer,
+}
 _READOUTS: dict[ReadoutStyle, type[Readout]] = {
     ReadoutStyle.WIDE: WideReadout,
     ReadoutStyle.SEARCHED: SearchedReadout,

@@ -2,14 +2,14 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.blueprint import Blueprint
+from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
 from sklearn_dsgas.nn.features import Features, dense, project
 from sklearn_dsgas.nn.mixing import Mixture
+from sklearn_dsgas.nn.norm import build_norm
 from sklearn_dsgas.nn.scales import Scales
-from sklearn_dsgas.spaces import Kind
+from sklearn_dsgas.spaces import Kind, LayerStyle
 
 
 class InputMap(nn.Module):
@@ -20,9 +20,6 @@ class InputMap(nn.Module):
     blueprint : Blueprint
     """
 
-    LEAD = 3.0
-    """The logit by which a factor's own group starts ahead of the others."""
-
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self.names, self.is_chosen = blueprint.layout.names, bool(blueprint.slots.of(Kind.INPUT))
@@ -31,16 +28,17 @@ class InputMap(nn.Module):
         self.maps = nn.ParameterDict([(n, torch.randn(s) / d**0.5) for n, s in shapes.items()])
         self.bias = nn.Parameter(torch.zeros(n_streams, 1, d))
         self.scales = Scales(len(shapes))
-
-    def first_logits(self, k: int) -> Tensor:
-        """Start the first factor on all groups, and each next one on a group of its own."""
-        n_groups = len(self.names)
-        return self.LEAD * F.one_hot(torch.arange(k) % (n_groups + 1), n_groups + 1)[:, 1:]
+        is_wide = (
+            blueprint.layers is LayerStyle.PER_FACTOR and blueprint.readout is ReadoutStyle.WIDE
+        )
+        self.norm = build_norm(blueprint) if is_wide else None
 
     def shares(self, mixture: Mixture) -> Tensor:
         """Return each group's part of the states' variance, of shape (n_streams, n_groups)."""
         if self.is_chosen:
-            return mixture[Kind.INPUT]
+            weights, n_groups = mixture[Kind.INPUT], len(self.names)
+            # An option after the groups' own stands for all of them.
+            return weights[:, :n_groups] + weights[:, n_groups:].sum(1, keepdim=True) / n_groups
         return self.bias.new_full((1, len(self.names)), 1 / len(self.names))
 
     def forward(self, batch: Batch, mixture: Mixture) -> Tensor:
@@ -54,7 +52,8 @@ class InputMap(nn.Module):
         if self.scales.measuring:
             self.bias.copy_(-h.mean(1, keepdim=True))
         h = h + self.bias
-        return h if batch.visible is None else h * batch.visible[:, None]
+        h = h if batch.visible is None else h * batch.visible[:, None]
+        return self.norm(h, batch.present).relu_() if self.norm else h
 
     def _widths(self, blueprint: Blueprint) -> dict[str, int]:
         return {group.name: group.width for group in blueprint.layout.groups}
@@ -66,13 +65,6 @@ class InputMap(nn.Module):
 
 class HopMixture(InputMap):
     """For the same features averaged over several numbers of hops: one map of their mixture."""
-
-    STARTS = ((0.03, 0.04, 0.93), (0.85, 0.05, 0.1), (0.03, 0.3, 0.67))
-    """Mixtures of the groups own, near and far."""
-
-    def first_logits(self, k: int) -> Tensor:
-        """Deal `STARTS` out to the factors in turn."""
-        return torch.tensor(self.STARTS).log()[torch.arange(k) % len(self.STARTS)]
 
     def mix(self, batch: Batch, mixture: Mixture) -> Tensor:
         """Return the mixed features, of shape (k, n_nodes, rank)."""

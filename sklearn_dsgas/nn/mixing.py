@@ -1,11 +1,30 @@
 """Weighted sums of options."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from torch import Tensor, nn
 
-Mixture = dict[str, Tensor]
-"""For each slot, the factors' weights on its options, of shape (k, n_options)."""
+
+class Mixture(dict[str, Tensor]):
+    """For each slot, the factors' weights on its options, of shape (k, n_options).
+
+    Parameters
+    ----------
+    weights : mapping of str to Tensor
+    support : mapping of str to list of int, optional
+        For some slots, the only options with any weight. A layer can then skip the others without
+        asking the device.
+    """
+
+    def __init__(
+        self, weights: Mapping[str, Tensor], support: Mapping[str, list[int]] | None = None
+    ) -> None:
+        super().__init__(weights)
+        self.support = support or {}
+
+    def used(self, slot: str) -> Sequence[int]:
+        """Return the positions of the options that some factor may have."""
+        return self.support.get(slot, range(self[slot].shape[1]))
 
 
 def mix(alpha: Tensor, outputs: Iterable[Tensor]) -> Tensor:

@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.network import SuperNetwork
 from sklearn_dsgas.nn.output import Output
 from sklearn_dsgas.nn.router import Router
@@ -35,8 +36,13 @@ class Model(nn.Module):
 
     def proba(self, z: Tensor, batch: Batch) -> Tensor:
         """Return p(k | G), of shape (n_samples, k), for a batch's embeddings."""
-        return self.router(z, self.network.mixture())
+        proba = self.router(z, self.network.mixture())
+        if batch.scores is None:
+            return proba
+        # The data's prior: a sample belongs to the factors along which it stands out.
+        return (proba.log() + batch.scores.square()).softmax(1)
 
-    def describe(self) -> dict[str, object]:
-        """Return the mixtures, for an epoch's record."""
-        return {"mixture": {slot: m.tolist() for slot, m in self.network.mixture().items()}}
+    def describe(self, mixture: Mixture | None = None) -> dict[str, object]:
+        """Return a mixture, by default the network's, for an epoch's record."""
+        mixture = mixture or self.network.mixture()
+        return {"mixture": {slot: weights.tolist() for slot, weights in mixture.items()}}

@@ -14,7 +14,7 @@ from sklearn_dsgas.nn.building import build_input, build_layer, build_readout
 from sklearn_dsgas.nn.layer import Layer, UserLayers
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.norm import FactorNorm
-from sklearn_dsgas.nn.scales import Scales
+from sklearn_dsgas.nn.scales import Calibrated
 from sklearn_dsgas.spaces import Kind
 
 
@@ -45,13 +45,13 @@ class SuperNetwork(nn.Module):
         super().__init__()
         self.blueprint, self.slots, self.k = blueprint, blueprint.slots, blueprint.k
         self._draw: Mixture | None = None
+        self._support: dict[str, list[int]] = {}
+        self.register_load_state_dict_post_hook(_find_support)
         slots, k, d = self.slots, self.k, blueprint.hidden_size
 
         # Logits near zero would make the factors copies of each other, and keep them so.
         self.logits = nn.ParameterDict([(s, torch.randn(k, len(o))) for s, o in slots.items()])
         self.input = build_input(blueprint)
-        for slot in slots.of(Kind.INPUT):
-            self.logits[slot.name] = self.input.first_logits(k)
         depths = range(1, slots.n_layers + 1)
         self.stages = nn.ModuleList(build_layer(blueprint, i, user_layers or {}) for i in depths)
         self.before = nn.ModuleList(DenseLayers(slot, d) for slot in slots.of(Kind.PRE_LAYERS))
@@ -113,7 +113,10 @@ class SuperNetwork(nn.Module):
 
     def mixture(self, temperature: Tensor | float = 1.0) -> Mixture:
         """Return the softmax of the logits (Eq. 4; Eq. 13 with a temperature)."""
-        return self._draw or {s: (self.logits[s] / temperature).softmax(1) for s in self.slots}
+        if self._draw:
+            return self._draw
+        weights = {slot: (self.logits[slot] / temperature).softmax(1) for slot in self.slots}
+        return Mixture(weights, self._support)
 
     @contextmanager
     def sampled(self, temperature: float, generator: torch.Generator) -> Iterator[None]:
@@ -144,20 +147,32 @@ class SuperNetwork(nn.Module):
         for slot in choices.keys() & self.slots.keys():
             for logits, choice in zip(self.logits[slot], choices[slot], strict=False):
                 logits.fill_(-lead if choice in self.slots[slot] else 0)
-                logits[[option == choice for option in self.slots[slot]]] = 0
+                if choice in self.slots[slot]:
+                    logits[self.slots[slot].index(choice)] = 0
+        _find_support(self)
+
+    def set_measuring(self, measuring: bool) -> None:
+        """Say whether each pass sets the `Calibrated` modules that it meets."""
+        for module in self.modules():
+            if isinstance(module, Calibrated):
+                module.measuring = measuring
 
     @torch.no_grad()
-    def calibrate(self, batch: Batch) -> None:
-        """Measure all `Scales` on a batch; once, before training."""
-        scales = [module for module in self.modules() if isinstance(module, Scales)]
-        for measuring in (True, False):
-            for module in scales:
-                module.measuring = measuring
-            if measuring:
-                self.train()(batch)
+    def calibrate(self, batch: Batch, mixture: Mixture | None = None) -> None:
+        """Measure the options in a mixture on the data; once, before training."""
+        self.set_measuring(True)
+        self.train()(batch, mixture)
+        self.set_measuring(False)
 
     @torch.no_grad()
     def freeze(self, batch: Batch) -> None:
         """Fix the normalisation statistics at those of a batch; once, after training."""
         self.train()(batch)
         self.eval()
+
+
+def _find_support(network: SuperNetwork, *_: object) -> None:
+    """Note which options some factor has, after the logits were set."""
+    for slot in network.slots:
+        offered = network.logits[slot].isfinite().any(0).tolist()
+        network._support[slot] = [i for i, is_offered in enumerate(offered) if is_offered]

@@ -6,6 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
+from sklearn_dsgas.spaces import LayerStyle
+
+START_SHIFT = 0.5
+"""Lets two thirds of the nodes through each ReLU, so that an untrained layer loses less."""
 
 
 def unit_if_constant(variance: Tensor, mean_square: Tensor | float = 0.0) -> Tensor:
@@ -27,6 +31,8 @@ class FactorNorm(nn.Module):
         Whether to learn a gain and a shift, which the factors share.
     eps : float, default=1e-5
         Added to the variances.
+    shift : float, default=0.0
+        Where the shift starts.
     """
 
     mean: Tensor
@@ -34,12 +40,14 @@ class FactorNorm(nn.Module):
     gain: Tensor
     shift: Tensor
 
-    def __init__(self, k: int, width: int, affine: bool = True, eps: float = 1e-5) -> None:
+    def __init__(
+        self, k: int, width: int, affine: bool = True, eps: float = 1e-5, shift: float = 0.0
+    ) -> None:
         super().__init__()
         self.eps = eps
         self.register_buffer("mean", torch.zeros(k, 1, width))
         self.register_buffer("variance", torch.ones(k, 1, width))
-        for name, start in (("gain", torch.ones(width)), ("shift", torch.zeros(width))):
+        for name, start in (("gain", torch.ones(width)), ("shift", torch.full((width,), shift))):
             if affine:
                 self.register_parameter(name, nn.Parameter(start))
             else:
@@ -70,7 +78,8 @@ def build_norm(blueprint: Blueprint) -> FactorNorm | RowNorm:
     """Return the normalisation after a layer: over the batch for graphs, over a row for nodes."""
     k, d, eps = blueprint.k, blueprint.hidden_size, blueprint.constants.norm_eps
     on_graphs = blueprint.readout in (ReadoutStyle.WIDE, ReadoutStyle.SEARCHED)
-    return FactorNorm(k, d, eps=eps) if on_graphs else RowNorm(d, eps)
+    shift = START_SHIFT if blueprint.layers is LayerStyle.PER_FACTOR else 0.0
+    return FactorNorm(k, d, eps=eps, shift=shift) if on_graphs else RowNorm(d, eps)
 
 
 class _Normalise(torch.autograd.Function):

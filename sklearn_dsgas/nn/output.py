@@ -1,16 +1,18 @@
 """The last step: embeddings as rows that a downstream model can take unscaled."""
 
+from abc import ABC, abstractmethod
+
 import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.block_map import BlockMap
 from sklearn_dsgas.nn.input_map import HopMixture
 from sklearn_dsgas.nn.network import SuperNetwork
-from sklearn_dsgas.nn.norm import unit_if_constant
 
 
-class Output(nn.Module):
-    """Turns embeddings into rows; its ``forward`` takes them with their batch and their network.
+class Output(nn.Module, ABC):
+    """Turns a network's embeddings into rows.
 
     Attributes
     ----------
@@ -20,8 +22,63 @@ class Output(nn.Module):
 
     width: int
 
-    def fit(self, z: Tensor) -> None:
-        """Learn from embeddings of shape (k, n, width)."""
+    def gather(self, z: Tensor, batch: Batch, network: SuperNetwork) -> Tensor:
+        """Return all that the blocks are made from, of shape (k, n, n_columns)."""
+        return z
+
+    @abstractmethod
+    def fit(self, gathered: Tensor, scores: Tensor | None) -> None:
+        """Learn from what `gather` returned, and from the factors' scores of shape (n, k)."""
+
+    @abstractmethod
+    def forward(self, z: Tensor, batch: Batch, network: SuperNetwork) -> Tensor:
+        """Return rows of shape (n, k * width) from embeddings of shape (k, n, n_channels)."""
+
+
+class GraphOutput(Output):
+    """Evens out the directions within each block, and the rows' lengths, part of the way."""
+
+    POWER = 0.4
+    """0 leaves a block's spectrum as it is, and 1 flattens it."""
+    ROW_POWER, ROW_FLOOR = 0.75, 0.1
+    """A row is divided by its size plus the floor, to this power: 1 would make lengths equal."""
+    MAX_SIZE = 8.0
+    """A row's root mean square, which is about 1 in `fit`, levels off here."""
+
+    max_size: Tensor
+    row_power: Tensor
+    row_floor: Tensor
+    centre: Tensor
+
+    def __init__(self, network: SuperNetwork) -> None:
+        super().__init__()
+        blueprint, width = network.blueprint, network.readout.width
+        self.width = blueprint.factor_size or width
+        self.blocks = BlockMap(network.k, width, self.width, blueprint.separates)
+        self.register_buffer("row_power", torch.tensor(self.ROW_POWER))
+        self.register_buffer("row_floor", torch.tensor(self.ROW_FLOOR))
+        self.register_buffer("max_size", torch.tensor(self.MAX_SIZE))
+        self.register_buffer("centre", torch.zeros(network.k * self.width))
+
+    def fit(self, gathered: Tensor, scores: Tensor | None) -> None:
+        """Learn the blocks' map; see `Output.fit`."""
+        self.blocks.fit_whitened(gathered, scores, self.POWER)
+        self.centre.copy_(self._evened(gathered, scores).mean(0))
+
+    def forward(self, z: Tensor, batch: Batch, network: SuperNetwork) -> Tensor:
+        """Return the rows; see `Output.forward`."""
+        rows = self._evened(z, batch.scores) - self.centre
+        return rows * ((1 + (_size(rows) / self.max_size) ** 4) ** -0.25).to(rows.dtype)
+
+    def _evened(self, z: Tensor, scores: Tensor | None) -> Tensor:
+        rows = self.blocks(z, scores).transpose(0, 1).flatten(1)
+        return rows * ((_size(rows) + self.row_floor) ** -self.row_power).to(rows.dtype)
+
+
+def _size(rows: Tensor) -> Tensor:
+    """Return each row's root mean square, in float64, whose squares don't overflow."""
+    length = torch.linalg.vector_norm(rows, dim=1, keepdim=True, dtype=torch.float64)
+    return length / rows.shape[1] ** 0.5
 
 
 class NodeOutput(Output):
@@ -37,71 +94,34 @@ class NodeOutput(Output):
 
     def __init__(self, network: SuperNetwork) -> None:
         super().__init__()
-        smoothed = isinstance(network.input, HopMixture) and network.input.is_chosen
-        self.n_smoothed = network.blueprint.layout.nearest.width if smoothed else 0
-        self.width = self.n_smoothed + network.readout.width
+        blueprint = network.blueprint
+        self.is_smoothed = isinstance(network.input, HopMixture) and network.input.is_chosen
+        width = network.readout.width + self.is_smoothed * blueprint.layout.nearest.width
+        self.width, is_mapped = (
+            blueprint.factor_size or width,
+            blueprint.separates or blueprint.factor_size,
+        )
+        self.blocks = (
+            BlockMap(network.k, width, self.width, blueprint.separates) if is_mapped else None
+        )
         self.register_buffer("learned_scale", torch.tensor(self.LEARNED_SCALE))
         self.register_buffer("least_length", torch.tensor(self.LEAST_LENGTH))
 
-    def forward(self, z: Tensor, batch: Batch, network: SuperNetwork) -> Tensor:
-        """Return rows of shape (n, k * width) from embeddings of shape (k, n, hidden_size)."""
+    def gather(self, z: Tensor, batch: Batch, network: SuperNetwork) -> Tensor:
+        """Return the smoothed features and the learned columns; see `Output.gather`."""
         z = z / z.norm(dim=-1, keepdim=True).clamp(min=self.least_length)
-        if self.n_smoothed and isinstance(network.input, HopMixture):
-            z = torch.cat([network.input.mix(batch, network.mixture()), self.learned_scale * z], -1)
-        return z.transpose(0, 1).flatten(1)
+        if self.is_smoothed and isinstance(network.input, HopMixture):
+            return torch.cat(
+                [network.input.mix(batch, network.mixture()), self.learned_scale * z], -1
+            )
+        return z
 
-
-class Whitening(Output):
-    """Evens out the directions within each factor, and the rows' lengths, part of the way.
-
-    No column mixes two factors, so block k of a row comes from factor k alone, up to
-    the row's one overall scale.
-
-    Parameters
-    ----------
-    k, width : int
-        The number of factors, and the width of one factor's embedding.
-    """
-
-    POWER = 0.45
-    """0 leaves the spectrum as it is, and 1 flattens it."""
-    FLOOR = 0.05
-    """Directions with less variance than this are not blown up."""
-    ROW_POWER, ROW_FLOOR = 0.6, 0.1
-    """A row is divided by its size plus the floor, to this power: 1 would make lengths equal."""
-    MAX_SIZE = 8.0
-    """A row's root mean square, which is about 1 in `fit`, levels off here."""
-
-    max_size: Tensor
-    row_power: Tensor
-    row_floor: Tensor
-    mean: Tensor
-    matrix: Tensor
-
-    def __init__(self, k: int, width: int) -> None:
-        super().__init__()
-        self.width = width
-        self.register_buffer("row_power", torch.tensor(self.ROW_POWER))
-        self.register_buffer("row_floor", torch.tensor(self.ROW_FLOOR))
-        self.register_buffer("max_size", torch.tensor(self.MAX_SIZE))
-        self.register_buffer("mean", torch.zeros(k, 1, width))
-        self.register_buffer("matrix", torch.eye(width).repeat(k, 1, 1))
-
-    def fit(self, z: Tensor) -> None:
-        """Learn from embeddings of shape (k, n, width)."""
-        self.mean.copy_(z.mean(1, keepdim=True))
-        centred = (z - self.mean).double()
-        scale = (unit_if_constant(centred.square().mean(1, keepdim=True)) + 1e-2).rsqrt()
-        centred *= scale
-        variances, axes = torch.linalg.eigh(centred.mT @ centred / z.shape[1])
-        gains = (variances.clamp(min=0) + self.FLOOR) ** (-self.POWER / 2)
-        gains /= (unit_if_constant((variances * gains**2).mean(1, keepdim=True)) + 1e-2).sqrt()
-        self.matrix.copy_(scale.mT * (axes * gains[:, None]) @ axes.mT)
+    def fit(self, gathered: Tensor, scores: Tensor | None) -> None:
+        """Learn the blocks' map, which keeps their scale; see `Output.fit`."""
+        if self.blocks:
+            self.blocks.fit(gathered, scores)
 
     def forward(self, z: Tensor, batch: Batch, network: SuperNetwork) -> Tensor:
-        """Return rows of shape (n, k * width) from embeddings of shape (k, n, width)."""
-        rows = ((z - self.mean) @ self.matrix).transpose(0, 1).flatten(1)
-        size = torch.linalg.vector_norm(rows, dim=1, keepdim=True, dtype=torch.float64)
-        size = size / rows.shape[1] ** 0.5
-        gain = (size + self.row_floor) ** -self.row_power
-        return rows * (gain * (1 + (size * gain / self.max_size) ** 4) ** -0.25).to(rows.dtype)
+        """Return the rows; see `Output.forward`."""
+        z = self.gather(z, batch, network)
+        return (self.blocks(z, batch.scores) if self.blocks else z).transpose(0, 1).flatten(1)

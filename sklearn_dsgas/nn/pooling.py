@@ -1,5 +1,6 @@
 """The graph pooling operations (appendix D.1): (k, n_nodes, d) to (k, n_graphs, d)."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +30,17 @@ class Pooled:
     def max(self) -> Tensor:
         """The maximum over each graph's nodes."""
         return _Maximum.apply(self.h, self.batch)
+
+    def each(self, names: Sequence[str]) -> Tensor:
+        """Pool each factor in its own way: ``"sum"``, ``"mean"`` or ``"max"``."""
+        return torch.stack(
+            [
+                Pooled(self.h[i : i + 1], self.batch).max[0]
+                if name == "max"
+                else getattr(self, name)[i]
+                for i, name in enumerate(names)
+            ]
+        )
 
 
 class PlainPool(nn.Module):

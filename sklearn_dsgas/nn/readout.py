@@ -1,5 +1,6 @@
 """From the node states of all layers to one embedding for each factor and sample."""
 
+from collections import Counter
 from functools import partial
 
 import torch
@@ -7,6 +8,8 @@ from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint
+from sklearn_dsgas.nn.counts import COUNTERS
+from sklearn_dsgas.nn.hashing import signed_root
 from sklearn_dsgas.nn.mixing import Mixture, by_name
 from sklearn_dsgas.nn.pooling import Pooled, make_pooling
 from sklearn_dsgas.nn.scales import Scales
@@ -61,22 +64,32 @@ class SearchedReadout(Readout):
 
 
 class WideReadout(Readout):
-    """The square roots of the mean, sum and maximum over the nodes, of the input and each layer.
+    """Each factor's pooling of the input and of every layer, followed by its counts.
 
-    The root keeps frequent patterns and large graphs from drowning the rest.
+    A square root keeps frequent patterns and large graphs from drowning the rest.
     """
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         self.width = 3 * (blueprint.slots.n_layers + 1) * blueprint.hidden_size
         self.floor = blueprint.constants.root_floor
+        self.poolings, self.chosen = blueprint.poolings, blueprint.counts
+        factors = Counter(self.chosen)
+        self.counts = nn.ModuleDict(
+            {name: COUNTERS[name](blueprint, n) for name, n in factors.items()}
+        )
 
     def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
         """Return embeddings of shape (k, n_graphs, 3 * (n_layers + 1) * d)."""
         layers = [Pooled(h, batch) for h in (states[0].relu(), *states[1:])]
-        pooled = [part for nodes in layers for part in (nodes.mean, nodes.sum, nodes.max)]
-        z = torch.cat(pooled, dim=-1)
-        return ((z.abs() + self.floor).sqrt() - self.floor**0.5).copysign(z.detach())
+        if not self.chosen:
+            pooled = [part for nodes in layers for part in (nodes.mean, nodes.sum, nodes.max)]
+            return signed_root(torch.cat(pooled, dim=-1), self.floor)
+        z = signed_root(
+            torch.cat([nodes.each(self.poolings) for nodes in layers], dim=-1), self.floor
+        )
+        counts = {name: iter(module(batch).unbind()) for name, module in self.counts.items()}
+        return torch.cat([z, torch.stack([next(counts[name]) for name in self.chosen])], dim=-1)
 
 
 class LastLayer(Readout):

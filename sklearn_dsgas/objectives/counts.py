@@ -3,12 +3,15 @@
 The hashes are drawn anew in each call, so that collisions average out in training.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn import Batch, Features, sketch
+from sklearn_dsgas.nn.hashing import refine_colours
 
 _BUCKETS = 1024
 _LABEL_BITS = 12
@@ -23,22 +26,20 @@ def subtree_counts(batch: Batch, depth: int, generator: torch.Generator) -> Tens
     Tensor of shape (n_graphs, (depth + 1) * 1024)
         The counts' square roots, hashed with random signs, of unit length.
     """
-    is_edge, bond = (batch.weight > 0).long(), batch.source.new_zeros(1)
+    bond = None
     if batch.edge_inputs is not None:
         bond = _label(batch.edge_inputs, batch.weight, generator)
     colour = torch.randint(2**62, (1,), generator=generator, device=batch.graph.device)
     colour = colour.expand(batch.n_nodes)
     for group in batch.layout.holding(Content.ATTRIBUTES):
         colour = colour + _label(batch.inputs[group.name], batch.weight, generator)
-    colours = [_scramble(colour)]
-    for _ in range(depth):
-        messages = _scramble(colours[-1].index_select(0, batch.source) + bond) * is_edge
-        colours.append(_scramble(3 * colours[-1] + batch.adjacency.row_sum(messages)))
-    hashes = torch.stack(colours)[None]
+    hashes = refine_colours(batch, colour, bond, depth)[None]
     return _histograms(batch, hashes & (_BUCKETS - 1), (hashes >> 20 & 2) - 1)[0]
 
 
-def cell_counts(batch: Batch, shares: Tensor, depth: int, generator: torch.Generator) -> Tensor:
+def cell_counts(
+    batch: Batch, inputs: Sequence[Features], shares: Tensor, depth: int, generator: torch.Generator
+) -> Tensor:
     """Count nodes in the cells of random planes, as their features spread along the edges.
 
     This is the propagation kernel (Neumann et al. 2016): unlike subtrees, nodes that are
@@ -47,6 +48,8 @@ def cell_counts(batch: Batch, shares: Tensor, depth: int, generator: torch.Gener
     Parameters
     ----------
     batch : Batch
+    inputs : sequence of Features
+        Groups of node features.
     shares : Tensor of shape (k, n_groups)
         How much each group of features counts, for each of k results.
     depth : int
@@ -65,7 +68,7 @@ def cell_counts(batch: Batch, shares: Tensor, depth: int, generator: torch.Gener
         h = h - weight @ h
         return h, weight @ h.square()
 
-    groups = [centred(sketch(batch.inputs[n], n_planes, generator)) for n in batch.layout.names]
+    groups = [centred(sketch(x, n_planes, generator)) for x in inputs]
     h = torch.cat([h * (variance.mean() + 1e-9).rsqrt() for h, variance in groups])
     h, cells = torch.tensordot(shares.sqrt(), h, dims=1), []
     for hop in range(depth):
@@ -94,8 +97,3 @@ def _label(x: Features, like: Tensor, generator: torch.Generator) -> Tensor:
 
 def _number(bits: Tensor) -> Tensor:
     return (bits.float() @ 2.0 ** torch.arange(bits.shape[-1], device=bits.device)).long()
-
-
-def _scramble(x: Tensor) -> Tensor:
-    x = (x ^ x >> 31) * 0x5851F42D4C957F2D + 0x14057B7EF767814F
-    return x ^ x >> 29

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from sklearn_dsgas.nn import Batch, SuperNetwork
 from sklearn_dsgas.objectives.base import Pretext
 from sklearn_dsgas.objectives.counts import cell_counts, subtree_counts
+from sklearn_dsgas.objectives.ridge import kernel, ridge_losses
 from sklearn_dsgas.parameters import Constraints, Interval
 
 
@@ -56,21 +56,6 @@ class Patterns(Pretext):
         z = network(batch)
         shares = network.input.shares(network.mixture()).detach().expand(network.k, -1)
         subtrees = kernel(subtree_counts(batch, self.depth, generator)[None])
-        cells = kernel(cell_counts(batch, shares, self.depth, generator))
+        inputs = [batch.inputs[name] for name in batch.layout.names]
+        cells = kernel(cell_counts(batch, inputs, shares, self.depth, generator))
         return z, ridge_losses(z, cells.lerp(subtrees, self.subtree_share), self.ridge)
-
-
-def kernel(counts: Tensor) -> Tensor:
-    """Return the centred Gram matrices, of shape (k, n, n), with a mean diagonal of 1."""
-    gram = counts @ counts.mT
-    gram = gram - gram.mean(1, keepdim=True)
-    gram = gram - gram.mean(2, keepdim=True)
-    return gram / (gram.diagonal(dim1=1, dim2=2).mean(1)[:, None, None] + 1e-3)
-
-
-def ridge_losses(z: Tensor, kernels: Tensor, ridge: float) -> Tensor:
-    """Return each sample's part, of shape (n, k), of the ridge objective at its minimum."""
-    z = F.normalize(z, dim=-1, eps=1e-3)
-    gram = z @ z.mT + ridge * torch.eye(z.shape[1], dtype=z.dtype, device=z.device)
-    inverse = torch.linalg.inv_ex(gram).inverse
-    return ridge * (inverse * kernels).sum(-1).T

@@ -4,9 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from sklearn_dsgas.features import Content
 from sklearn_dsgas.levels import LevelName
 from sklearn_dsgas.nn import Batch, Model
-from sklearn_dsgas.objectives.counts import subtree_counts
+from sklearn_dsgas.objectives.counts import cell_counts
 from sklearn_dsgas.objectives.neighbours import narrowed
 
 RIDGE = 0.3
@@ -41,7 +42,10 @@ def loo_kernel_r2(rows: Tensor, targets: Tensor) -> float:
 
 
 def _graph_targets(batch: Batch, generator: torch.Generator) -> Tensor:
-    return subtree_counts(batch, 3, generator)
+    """Return a propagation kernel's counts of the attributes, or of degrees; no row holds them."""
+    given = [batch.inputs[group.name] for group in batch.layout.holding(Content.ATTRIBUTES)]
+    inputs = given or [batch.degree.log1p()[:, None]]
+    return cell_counts(batch, inputs, batch.weight.new_ones(1, len(inputs)), 3, generator)[0]
 
 
 def _node_targets(batch: Batch, generator: torch.Generator) -> Tensor:

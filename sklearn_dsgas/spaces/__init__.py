@@ -3,11 +3,12 @@
 from sklearn_dsgas.spaces.architecture import Architecture
 from sklearn_dsgas.spaces.autognn import AutoGNNSpace
 from sklearn_dsgas.spaces.slots import Kind, Slot, Slots
-from sklearn_dsgas.spaces.space import LayerStyle, SearchSpace, Setting
+from sklearn_dsgas.spaces.space import ALL_INPUTS, LayerStyle, SearchSpace, Setting
 
 SPACES = {"dsgas": SearchSpace(), "autognn": AutoGNNSpace()}
 
 __all__ = [
+    "ALL_INPUTS",
     "SPACES",
     "Architecture",
     "AutoGNNSpace",

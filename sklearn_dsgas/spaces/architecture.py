@@ -1,8 +1,9 @@
 """A discrete architecture: one option for each slot and factor."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from sklearn_dsgas.spaces.slots import Kind, Slot, Slots
@@ -10,6 +11,8 @@ from sklearn_dsgas.spaces.space import Setting
 
 SETTINGS = ("hidden_size", "n_layers", "learning_rate", "max_epochs")
 """The parameters of an estimator that a space or an architecture can supply."""
+
+_KEY = "In brackets: the lead over the next option, as a multiple of the noise."
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,16 @@ class Architecture:
     Parameters
     ----------
     choices : dict of str to sequence of str
-        For each slot, the options of the k factors. The slot ``"input"`` may be left out, and
-        a factor whose choice of features the graphs lack sees all that they have.
+        For each slot, the options of the k factors. Without ``"input"``, or where the graphs lack
+        a factor's choice of features, it sees all that they have. Without ``"pooling"`` and
+        ``"counts"``, the wide readout pools in all three ways.
     settings : dict, optional
         Values for the estimator's ``hidden_size``, ``n_layers``, ``learning_rate`` and
         ``max_epochs``, used where those are ``"auto"``.
+    clarity : dict of str to sequence of float, optional
+        For the slots that the data chose, each choice's lead over the next best option, in units
+        of what chance could do. Below 1 is a tie, which went to the cheaper option. Infinity marks
+        the only option, or an input that no other factor had. Comparisons and JSON leave it out.
 
     Examples
     --------
@@ -35,6 +43,7 @@ class Architecture:
 
     choices: Mapping[str, Sequence[str]]
     settings: Mapping[str, Setting] = field(default_factory=dict)
+    clarity: Mapping[str, Sequence[float]] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         rows = self.choices.values()
@@ -49,6 +58,11 @@ class Architecture:
     def k(self) -> int:
         """The number of factors."""
         return len(next(iter(self.choices.values())))
+
+    @property
+    def ties(self) -> dict[str, tuple[bool, ...]]:
+        """For the slots that the data chose, which factors' choices were ties."""
+        return {slot: tuple(lead <= 1 for lead in row) for slot, row in self.clarity.items()}
 
     @property
     def slots(self) -> Slots:
@@ -72,12 +86,16 @@ class Architecture:
 
     def to_json(self) -> str:
         """Return the choices and the settings as JSON."""
-        return json.dumps(asdict(self))
+        return json.dumps({"choices": self.choices, "settings": dict(self.settings)})
 
     def narrow(self, slots: Slots, k: int) -> Slots:
         """Return the slots with only the options that some factor uses."""
         # The network is built for all groups of features, whichever are chosen.
         choices = {slot: chosen for slot, chosen in self.choices.items() if slot != Kind.INPUT}
+        if Kind.COUNTS in slots and Kind.COUNTS not in choices:
+            slots = Slots(s for s in slots.all if s.kind not in (Kind.POOLING, Kind.COUNTS))
+        if Kind.COUNTS in choices and Kind.COUNTS not in slots:  # From graphs to nodes.
+            choices = {s: row for s, row in choices.items() if s not in (Kind.POOLING, Kind.COUNTS)}
         if self.k != k or choices.keys() != slots.keys() - {Kind.INPUT}:
             raise ValueError(
                 f"The architecture has {self.k} factors and the slots {list(self.choices)}, but "
@@ -96,7 +114,18 @@ class Architecture:
 
     def __str__(self) -> str:
         rows = [("", *(f"factor {i}" for i in range(self.k)))]
-        rows += [(slot, *chosen) for slot, chosen in self.choices.items()]
+        for slot, chosen in self.choices.items():
+            leads = self.clarity.get(slot, [math.nan] * self.k)
+            rows.append(
+                (slot, *(option + _mark(lead) for option, lead in zip(chosen, leads, strict=True)))
+            )
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*lines, *(f"{name} = {value}" for name, value in self.settings.items())])
+        lines += (f"{name} = {value}" for name, value in self.settings.items())
+        return "\n".join(lines + [_KEY] * bool(self.clarity))
+
+
+def _mark(lead: float) -> str:
+    if math.isnan(lead):
+        return ""
+    return " (needed)" if math.isinf(lead) else " (tie)" if lead <= 1 else f" ({lead:.1f}x)"

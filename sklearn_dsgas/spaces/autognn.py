@@ -65,7 +65,7 @@ class AutoGNNSpace(SearchSpace):
         Values for the estimator's ``hidden_size``, ``n_layers``, ``learning_rate`` and
         ``max_epochs``, where those are ``"auto"``. Only `Trials` can choose among them. The
         survey goes up to 256 units, 10 layers and 1,000 epochs of one full batch.
-    poolings, mergings, layers
+    poolings, counts, mergings, layers
         As in `SearchSpace`. A layer of your own replaces propagation and aggregation.
 
     Examples

@@ -12,6 +12,7 @@ class Kind(StrEnum):
     INPUT = "input"
     AGGREGATION = "aggregation"
     POOLING = "pooling"
+    COUNTS = "counts"
     MERGING = "merging"
     # The rest are the AutoGNN space's.
     PRE_LAYERS = "pre_layers"

@@ -12,6 +12,10 @@ from sklearn_dsgas.spaces.slots import Kind, Slot, Slots
 
 AGGREGATIONS = ("gcn", "gat", "gin", "graphconv", "sage", "mlp")
 POOLINGS = ("sort", "attention", "max", "mean", "sum")
+PLAIN_POOLINGS = ("sum", "mean", "max")
+"""Those that the wide readout has."""
+COUNTS = ("subtrees", "pairs")
+ALL_INPUTS = "all"
 MERGINGS = ("max", "concat", "sum", "mean")
 
 Setting = int | float | str
@@ -23,13 +27,15 @@ class LayerStyle(StrEnum):
 
     SHARED = "shared"
     """The paper's: whole operations, whose weights all factors share."""
+    PER_FACTOR = "per_factor"
+    """The same operations as ways to weigh the edges, with weights for each factor."""
     AUTOGNN = "autognn"
     """The survey's: a choice for each part."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class SearchSpace(Parameters):
-    """The operation pool; by default the paper's.
+    """The options of a search: the paper's operations, and the counts of the wide readout.
 
     Parameters
     ----------
@@ -37,9 +43,13 @@ class SearchSpace(Parameters):
         Some of ``"gcn"``, ``"gat"``, ``"gin"``, ``"graphconv"``, ``"sage"`` and ``"mlp"``.
     poolings : sequence of str, default=all
         Some of ``"sort"``, ``"attention"``, ``"max"``, ``"mean"`` and ``"sum"``.
-        Only ``readout="searched"`` on graphs has this choice.
+        For graphs only; the first two need ``readout="searched"``.
+    counts : sequence of str, default=all
+        What the wide readout counts in a graph, beside pooling: ``"subtrees"`` of categories, and
+        ``"pairs"`` of attributes by distance.
     mergings : sequence of str, default=all
-        Some of ``"max"``, ``"concat"``, ``"sum"`` and ``"mean"``; as for `poolings`.
+        Some of ``"max"``, ``"concat"``, ``"sum"`` and ``"mean"``; for graphs with
+        ``readout="searched"``.
     layers : dict of str to callable, optional
         Further aggregations. Each is called as ``make(hidden_size, hidden_size)``, as a PyG
         layer's class is, and returns a module that takes ``(x, edge_index)``, with
@@ -55,6 +65,7 @@ class SearchSpace(Parameters):
 
     aggregations: Sequence[str] = AGGREGATIONS
     poolings: Sequence[str] = POOLINGS
+    counts: Sequence[str] = COUNTS
     mergings: Sequence[str] = MERGINGS
     layers: dict[str, Callable[[int, int], nn.Module]] | None = None
 
@@ -62,6 +73,7 @@ class SearchSpace(Parameters):
     _known: ClassVar[dict[str, tuple[str, ...]]] = {
         "aggregations": AGGREGATIONS,
         "poolings": POOLINGS,
+        "counts": COUNTS,
         "mergings": MERGINGS,
     }
     _parameter_constraints: ClassVar[Constraints] = {
@@ -85,14 +97,23 @@ class SearchSpace(Parameters):
                 )
 
     def check_used(self, kinds: Collection[str]) -> None:
-        """Refuse to narrow a kind of slot that the network does not have."""
-        offered = (Kind.POOLING, self.poolings, POOLINGS), (Kind.MERGING, self.mergings, MERGINGS)
-        for kind, options, default in offered:
-            if kind not in kinds and set(options) != set(default):
-                raise ValueError(
-                    f"The space's {kind}s would have no effect. "
-                    "They need graphs, and readout='searched'."
-                )
+        """Refuse options that the user asked for, but that the network does not have."""
+        poolings = PLAIN_POOLINGS if Kind.COUNTS in kinds else POOLINGS
+        for kind, name, usable, need in (
+            (
+                Kind.POOLING,
+                "poolings",
+                poolings,
+                "graphs, and 'sort' and 'attention' readout='searched'",
+            ),
+            (Kind.COUNTS, "counts", COUNTS, "graphs and readout='wide'"),
+            (Kind.MERGING, "mergings", MERGINGS, "graphs and readout='searched'"),
+        ):
+            options = set(getattr(self, name))
+            if options != set(self._known[name]) and not options <= set(
+                usable if kind in kinds else ()
+            ):
+                raise ValueError(f"The space's {name} would have no effect. They need {need}.")
 
     def slots(self, n_layers: int, kinds: Collection[str], inputs: Sequence[str] = ()) -> Slots:
         """Return the slots of a network.
@@ -101,7 +122,7 @@ class SearchSpace(Parameters):
         ----------
         n_layers : int
         kinds : collection of str
-            Those of ``"input"``, ``"pooling"`` and ``"merging"`` that the readout has.
+            The readout's, among ``"input"``, ``"pooling"``, ``"counts"`` and ``"merging"``.
         inputs : sequence of str, optional
             The groups of node features.
 
@@ -110,9 +131,17 @@ class SearchSpace(Parameters):
         Slots
             A mapping from each slot's name to its options.
         """
-        slots = [Slot(Kind.INPUT, tuple(inputs))] if Kind.INPUT in kinds and len(inputs) > 1 else []
+        slots = (
+            [Slot(Kind.INPUT, (*inputs, ALL_INPUTS))]
+            if Kind.INPUT in kinds and len(inputs) > 1
+            else []
+        )
         slots += self._layer_slots(n_layers)
-        if Kind.POOLING in kinds:
+        if Kind.COUNTS in kinds:
+            # Cheap options come first, and win ties.
+            slots.append(Slot(Kind.POOLING, tuple(p for p in PLAIN_POOLINGS if p in self.poolings)))
+            slots.append(Slot(Kind.COUNTS, tuple(c for c in COUNTS if c in self.counts)))
+        elif Kind.POOLING in kinds:
             slots += (Slot(Kind.POOLING, tuple(self.poolings), i) for i in range(1, n_layers + 1))
         if Kind.MERGING in kinds:
             slots.append(Slot(Kind.MERGING, tuple(self.mergings)))

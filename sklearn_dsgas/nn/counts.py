@@ -1,0 +1,120 @@
+"""What message passing is poor at: counts of subtrees, and of pairs of nodes by distance."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.blueprint import Blueprint
+from sklearn_dsgas.nn.features import project
+from sklearn_dsgas.nn.hashing import refine_colours, signed_root
+from sklearn_dsgas.nn.linear import small_weights
+from sklearn_dsgas.nn.norm import FactorNorm
+from sklearn_dsgas.nn.scales import Calibrated
+
+SUBTREES_A_COLUMN = 12
+HEIGHT_DECAY = 0.5
+"""What a subtree counts, beside one that is a level lower. Low ones recur more reliably."""
+PAIR_SHIFT = -0.5
+"""Leaves about a third of the nodes active in each channel, so that a product picks out pairs."""
+_UNUSED = torch.iinfo(torch.long).max
+
+
+def count_width(blueprint: Blueprint) -> int:
+    """Return the number of columns that one factor's counts take."""
+    return 2 * (blueprint.slots.n_layers + 1) * blueprint.hidden_size
+
+
+class SubtreeCounts(Calibrated):
+    """Square roots of how often each rooted subtree occurs, as in the Weisfeiler-Lehman kernel.
+
+    The subtrees are as tall as the network has layers. Only those that most graphs share are
+    counted: one that no other graph has makes no two graphs alike, and would be noise in a
+    short row. Each factor adds them up into its columns with signs and an order of its own.
+    """
+
+    known: Tensor
+    order: Tensor
+    signs: Tensor
+    height_weights: Tensor
+
+    def __init__(self, blueprint: Blueprint, n_factors: int) -> None:
+        super().__init__()
+        self.depth = blueprint.slots.n_layers
+        shape = n_factors, count_width(blueprint), SUBTREES_A_COLUMN
+        size = shape[1] * shape[2]
+        self.register_buffer("known", torch.full((size,), _UNUSED))
+        self.register_buffer("order", torch.rand(n_factors, size).argsort().view(shape))
+        self.register_buffer("signs", torch.randn(shape).sign())
+        self.register_buffer("height_weights", HEIGHT_DECAY ** torch.arange(self.depth + 1.0))
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Return counts of shape (n_factors, n_graphs, width), each row with a mean square of 1."""
+        colour = torch.zeros_like(batch.graph) if batch.colour is None else batch.colour
+        hashes = refine_colours(batch, colour, batch.edge_colour, self.depth)
+        if self.measuring:
+            self._learn(hashes, batch)
+        at = torch.searchsorted(self.known, hashes).clamp_(max=len(self.known) - 1)
+        weights = (self.known[at] == hashes) * self.height_weights[:, None] * batch.present
+        counts = weights.new_zeros(len(self.known) * batch.n_graphs)
+        counts.scatter_add_(0, (at * batch.n_graphs + batch.graph).flatten(), weights.flatten())
+        roots, signs = counts.sqrt_().view(len(self.known), -1), self.signs.flatten(0, 1)
+        sums = F.embedding_bag(
+            self.order.flatten(0, 1), roots, mode="sum", per_sample_weights=signs
+        )
+        rows = sums.view(len(self.order), -1, batch.n_graphs).mT
+        return F.normalize(rows, dim=-1) * rows.shape[-1] ** 0.5
+
+    def _learn(self, hashes: Tensor, batch: Batch) -> None:
+        """Keep the subtrees that occur in most graphs, and in two at least."""
+        subtrees, numbers = hashes.unique(return_inverse=True)
+        pairs = (numbers * batch.n_graphs + batch.graph).unique()
+        n_graphs = (pairs // batch.n_graphs).bincount()
+        top = n_graphs.argsort(descending=True, stable=True)[: len(self.known)]
+        kept = subtrees[top[n_graphs[top] > 1]].sort().values
+        self.known.fill_(_UNUSED)[: len(kept)] = kept
+
+
+class PairCounts(nn.Module):
+    r""":math:`\sum_i a_i \odot (P^r b)_i`: how often two kinds of node are r hops apart.
+
+    The kinds :math:`a` and :math:`b` are learned from the features, and :math:`P` is a step of a
+    random walk, so the cost is linear in the edges, also round a hub. Each distance has
+    ``hidden_size`` columns.
+    """
+
+    def __init__(self, blueprint: Blueprint, n_factors: int) -> None:
+        super().__init__()
+        group = blueprint.layout.nearest
+        self.group, self.d = group.name, blueprint.hidden_size
+        self.floor = blueprint.constants.root_floor
+        self.n_hops = count_width(blueprint) // self.d
+        # Each distance pairs the channels differently, through a window that slides along `a`.
+        widths = self.d + self.n_hops, self.d
+        self.maps = nn.ParameterList(
+            small_weights(n_factors, group.width, w, self.d) for w in widths
+        )
+        eps = blueprint.constants.norm_eps
+        self.norms = nn.ModuleList(
+            FactorNorm(n_factors, w, eps=eps, shift=PAIR_SHIFT) for w in widths
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Return the counts' square roots, of shape (n_factors, n_graphs, width)."""
+        x, sums = batch.inputs[self.group], []
+        a, b = (
+            norm(project(x, w), batch.present).relu_()
+            for norm, w in zip(self.norms, self.maps, strict=True)
+        )
+        if batch.visible is not None:
+            a, b = a * batch.visible[:, None], b * batch.visible[:, None]
+        for hop in range(self.n_hops):
+            b = batch.adjacency.multiply(batch.mean_weight, b)
+            sums.append(batch.membership.multiply(batch.present, a[..., hop : hop + self.d] * b))
+        return signed_root(torch.cat(sums, dim=-1), self.floor)
+
+
+COUNTERS: dict[str, type[SubtreeCounts | PairCounts]] = {
+    "subtrees": SubtreeCounts,
+    "pairs": PairCounts,
+}
