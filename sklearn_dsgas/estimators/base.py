@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, check_memory
 
 from sklearn_dsgas.devices import CPU, inference_device, resolve_device
 from sklearn_dsgas.features import FeatureEncoder
+from sklearn_dsgas.features.description import FactorDescriptions, describe
 from sklearn_dsgas.fingerprint import fingerprint
 from sklearn_dsgas.graphs import GraphsLike, NodesLike
 from sklearn_dsgas.levels import Level, Samples
@@ -76,6 +77,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
     """Search, then embed. A subclass names its `level`, and gives the defaults."""
 
     k: int = 4
+    factor_size: int | str = "auto"
     hidden_size: int | str = "auto"
     n_layers: int | str = "auto"
     space: str | SearchSpace = "dsgas"
@@ -97,6 +99,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
     level: ClassVar[Level]
     _parameter_constraints: ClassVar[Constraints] = {
         "k": [_POSITIVE],
+        "factor_size": [_POSITIVE, _AUTO],
         "hidden_size": [_POSITIVE, _AUTO],
         "n_layers": [_POSITIVE, _AUTO],
         "space": [StrOptions(set(SPACES)), SearchSpace],
@@ -168,8 +171,9 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
     def score(self, X: "GraphsLike | NodesLike", y: ArrayLike | None = None) -> float:
         """Return how well the embeddings predict what can be computed of the samples, as an R².
 
-        It needs no labels, and is comparable across `k` and the other sizes. The targets are a
-        graph's subtree counts, or a node's own and its neighbours' features.
+        It needs no labels, and is comparable across `k` and the other sizes. A graph's targets are
+        the counts of a propagation kernel, which the rows don't contain. A node's are its own and
+        its neighbours' features.
 
         Parameters
         ----------
@@ -188,6 +192,8 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
     def factor_proba(self, X: "GraphsLike | NodesLike") -> np.ndarray:
         """Return how much each sample belongs to each factor: p(k | G) in Eq. 6-7.
 
+        It is highest for the factors along which the sample lies farthest from the mean.
+
         Parameters
         ----------
         X : Graphs, Nodes or list of n_samples graphs
@@ -199,6 +205,43 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         """
         check_is_fitted(self)
         return self.model_.proba(X, inference_device(self.device), self.n_jobs)
+
+    def factor_scores(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+        """Return each sample's place along each factor.
+
+        Parameters
+        ----------
+        X : Graphs, Nodes or list of n_samples graphs
+            As in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, k)
+            Uncorrelated, with mean 0 and variance 1 over the samples of `fit`.
+
+        See Also
+        --------
+        describe_factors : Says what a high score means.
+        """
+        check_is_fitted(self)
+        return self.model_.factor_scores(X)
+
+    def describe_factors(self, n_measures: int = 3) -> FactorDescriptions:
+        """Say what each factor follows, such as size, triangles or a category.
+
+        Parameters
+        ----------
+        n_measures : int, default=3
+            The most measures to list for a factor.
+
+        Returns
+        -------
+        tuple of k FactorDescription
+            Print it for a line a factor. Each item has the factor's ``share`` of the variance, and
+            in ``follows`` the measures' names with their correlations.
+        """
+        check_is_fitted(self)
+        return describe(self.model_.factors, n_measures)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """Name the columns ``factor0_0``, ``factor0_1`` and so on.
@@ -253,7 +296,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
 
     @property
     def architecture_(self) -> Architecture:
-        """Each factor's heaviest option in each slot."""
+        """Each factor's choice in each slot; of a mixture, the heaviest option."""
         return self.model_.architecture
 
     def __sklearn_tags__(self) -> Tags:
@@ -292,6 +335,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         data = level.prepare(
             samples,
             enriched=self.features == "enriched",
+            n_factors=self.k if level.readouts[self.readout].has_own_inputs else 0,
             max_epochs=self.max_epochs,
             batch_size=self.batch_size,
             rng=np.random.default_rng(seed),
@@ -309,6 +353,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
             batch_size=self.batch_size,
             seed=seed,
             pinned={name: np.array(v).item() for name, v in settings.items() if v != "auto"},
+            factor_size=None if self.factor_size == "auto" else int(self.factor_size),
             loop=loop,
             n_jobs=self.n_jobs,
             scorer=partial(self._judge, scoring, data.encoder, samples, y) if scoring else None,
@@ -316,7 +361,9 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         return self._fitted(data.encoder, searcher.run(problem))
 
     def _fitted(self, encoder: FeatureEncoder, result: Result) -> "_Fitted":
-        model = FittedModel(self.level, encoder, result.model.cpu(), result.fixed, result.settings)
+        model = FittedModel(
+            self.level, encoder, result.model.cpu(), result.fixed, result.settings, result.clarity
+        )
         return _Fitted(model, result.history, result.trials)
 
     def _judge(

@@ -13,14 +13,17 @@ from sklearn_dsgas.parameters import Constraints, StrOptions
 class DSGASTransformer(BaseTransformer):
     """Embed whole graphs with K architectures that are searched without labels.
 
-    This is DSGAS (Zhang et al. 2023), with defaults that are tuned for accuracy;
-    `paper_settings` gives the paper's. `X` is any collection of PyG ``Data`` objects,
-    networkx graphs or adjacency matrices, or a `Graphs`.
+    It finds k factors in the data, chooses an architecture for each, and trains them by DSGAS
+    (Zhang et al. 2023); `paper_settings` gives the paper's own method. `X` is any collection of PyG
+    ``Data`` objects, networkx graphs or adjacency matrices, or a `Graphs`.
 
     Parameters
     ----------
     k : int, default=4
         The number of factors, each with an architecture and a block of output columns.
+    factor_size : int or "auto", default="auto"
+        The width of a block. ``"auto"`` is the readout's; a smaller one keeps the factor's score
+        and the block's leading directions.
     hidden_size : int or "auto", default="auto"
         The width of one factor's node states. ``"auto"`` takes the value that the space or the
         architecture gives, and 32 where they give none.
@@ -29,22 +32,22 @@ class DSGASTransformer(BaseTransformer):
     space : {"dsgas", "autognn"} or SearchSpace, default="dsgas"
         The operations to choose among: the paper's, or `AutoGNNSpace`.
     search : str, Searcher, Optuna sampler or Architecture, default="dsgas"
-        ``"none"`` trains the weights and leaves the mixtures at their random start.
-        ``"darts"`` trains the mixtures on the pretext loss, with no routing, and ``"gumbel"``
-        does so on sampled architectures. ``"random"``, ``"evolution"``, ``"tpe"``,
-        ``"graphnas"`` and ``"agnn"`` search by `Trials`. An `Architecture` is trained as it is.
+        ``"dsgas"`` lets the data choose; see `DSGAS`. ``"none"`` draws the architectures at random.
+        ``"darts"`` trains mixtures of operations on the pretext loss, and ``"gumbel"`` does so on
+        sampled ones. ``"random"``, ``"evolution"``, ``"tpe"``, ``"graphnas"`` and ``"agnn"``
+        search by `Trials`. An `Architecture` is trained as it is.
     pretext : {"patterns", "graphcl"} or Pretext, default="patterns"
         The label-free task that trains the weights.
     readout : {"wide", "searched"}, default="wide"
-        ``"wide"`` keeps the mean, sum and maximum of the input and of every layer,
-        ``3 * (n_layers + 1) * hidden_size`` columns a factor, and lets each factor choose among
-        the groups of features. ``"searched"`` is the paper's network: one input map, searched
-        pooling and merging, and ``hidden_size`` columns a factor.
+        With ``"wide"``, each factor chooses its input, pools every layer, and counts subtrees or
+        pairs of nodes: ``3 * (n_layers + 1) * hidden_size`` columns. ``"searched"`` is the paper's
+        network, whose factors are not found in the data: one input map, mixtures of poolings and
+        mergings, and ``hidden_size`` columns a factor.
     features : {"enriched", "raw"}, default="enriched"
         ``"enriched"`` adds structural features to the nodes' own.
     max_epochs : int or "auto", default="auto"
         The number of passes over all graphs; 0 leaves the network untrained. ``"auto"`` is a
-        fixed budget of work, spent on a random part of a large collection.
+        small budget of steps, of which only those that lower a held-out loss are kept.
     batch_size : int, default=64
         The most graphs in a training step. Very large graphs get smaller batches.
     learning_rate : float or "auto", default="auto"
@@ -69,9 +72,9 @@ class DSGASTransformer(BaseTransformer):
     Attributes
     ----------
     architecture_ : Architecture
-        Each factor's heaviest options; print it for a table. The embeddings use the mixtures.
+        Each factor's choices, and how clear they were; print it for a table.
     mixture_ : dict of str to ndarray of shape (k, n_options)
-        The weights of Eq. 4 in each slot.
+        The weights of Eq. 4 in each slot: zeros and ones, unless the search leaves mixtures.
     options_ : dict of str to tuple of str
         The names of the columns of `mixture_`.
     history_ : list of dict

@@ -20,19 +20,22 @@ class DSGASNodeTransformer(BaseTransformer):
     Parameters
     ----------
     k : int, default=3
+    factor_size : int or "auto", default="auto"
+        As in `DSGASTransformer`.
     hidden_size, n_layers, learning_rate, space, search
         As in `DSGASTransformer`, with 64, 2 and 0.005 where nothing else gives a value.
     pretext : {"neighbours", "lagraph"} or Pretext, default="neighbours"
         The label-free task that trains the weights.
     readout : {"wide", "searched"}, default="wide"
         ``"searched"`` is the paper's: the last layer's ``hidden_size`` columns for each
-        factor. ``"wide"`` sets the factor's smoothed features, up to 256 columns, before them.
+        factor. ``"wide"`` finds the factors in the data, and sets each one's score and its smoothed
+        features, up to 256 columns, before them.
     features : {"enriched", "raw"}, default="enriched"
         ``"enriched"`` reduces the features and averages them over no, one or many hops, among
         which each factor chooses. Nodes with no features get structural ones.
     max_epochs : int or "auto", default="auto"
         The number of passes over all nodes; 0 leaves the network untrained. ``"auto"`` is a
-        fixed budget of work.
+        small budget of steps, of which only those that lower a held-out loss are kept.
     batch_size : int, default=1024
         A step trains on the subgraph that short random walks from so many nodes visit: the
         whole graph, if it has no more nodes.

@@ -40,7 +40,13 @@ def paper_settings(level: str = "graphs", *, without: str | None = None) -> dict
     for name, value, known in (("level", level, _LEVELS), ("without", without, _ABLATIONS)):
         if value not in known:
             raise ValueError(f"{name} must be one of {list(known)}, got {value!r}.")
-    search = DSGAS(decorrelation=0.0, batch_share=1.0, learning_rate=0.03, **_ABLATIONS[without])
+    search = DSGAS(
+        start="random",
+        decorrelation=0.0,
+        batch_share=1.0,
+        learning_rate=0.03,
+        **_ABLATIONS[without],
+    )
     return {
         **_LEVELS[level],
         **({"k": 1} if without == "factors" else {}),

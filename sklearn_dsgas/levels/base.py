@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sklearn_dsgas.features import Encoded, FeatureEncoder, Layout
+from sklearn_dsgas.features import Encoded, Factors, FeatureEncoder, Layout
 from sklearn_dsgas.graphs import Graphs, GraphsLike, Nodes, NodesLike, Packed, split_by_size
 from sklearn_dsgas.nn import Batch, Model, Output, ReadoutStyle, SuperNetwork
 from sklearn_dsgas.spaces import Setting
@@ -55,11 +55,14 @@ class TrainingData:
         The samples to train on; a very large graph is there only in part.
     whole : Store
         The same samples, whole.
+    further : ndarray of shape (n_samples, n_further)
+        The components after the factors.
     """
 
     encoder: FeatureEncoder
     store: Store
     whole: Store
+    further: np.ndarray
 
 
 class Level(ABC, Generic[S]):
@@ -70,8 +73,8 @@ class Level(ABC, Generic[S]):
     name : {"graphs", "nodes"}
     defaults : mapping of str to Setting
         ``hidden_size``, ``n_layers``, ``learning_rate`` and ``max_epochs``.
-    auto_steps : int
-        The steps that ``max_epochs="auto"`` aims for.
+    auto_steps, short_steps : int
+        The steps that ``max_epochs="auto"`` aims for, and the most for a chosen architecture.
     readouts : mapping of str to ReadoutStyle
         By the estimator's names for them.
     """
@@ -79,6 +82,7 @@ class Level(ABC, Generic[S]):
     name: ClassVar[LevelName]
     defaults: ClassVar[Mapping[str, Setting]]
     auto_steps: ClassVar[int]
+    short_steps: ClassVar[int]
     readouts: ClassVar[Mapping[str, ReadoutStyle]]
 
     @abstractmethod
@@ -99,12 +103,13 @@ class Level(ABC, Generic[S]):
         samples: S,
         *,
         enriched: bool,
+        n_factors: int,
         max_epochs: int | str,
         batch_size: int,
         rng: np.random.Generator,
         device: torch.device,
     ) -> TrainingData:
-        """Fit the encoder, and store as many samples as the budget can use."""
+        """Fit the encoder, find the factors unless there are to be 0, and store the samples."""
 
     @abstractmethod
     def store(self, encoder: FeatureEncoder, samples: S, device: torch.device) -> Store:
@@ -121,6 +126,12 @@ class Level(ABC, Generic[S]):
     @abstractmethod
     def fit_output(self, model: Model, data: TrainingData, index: np.ndarray) -> None:
         """Fit that map on some of the samples, once the network is frozen."""
+
+    @abstractmethod
+    def factor_scores(
+        self, encoder: FeatureEncoder, factors: Factors, X: "GraphsLike | NodesLike"
+    ) -> np.ndarray:
+        """Return the scores on the encoder's factors, which need no network."""
 
     @abstractmethod
     def apply(

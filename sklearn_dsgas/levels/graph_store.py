@@ -64,6 +64,11 @@ class GraphStore:
         self._node_ptr = put(graphs.node_ptr.copy(), torch.long)
         self._edge_ptr = put(graphs.edge_ptr + graphs.node_ptr, torch.long)
         self._inputs = {name: to_features(x, device, dtype) for name, x in encoded.inputs.items()}
+        self._scores = None if encoded.scores is None else put(encoded.scores, dtype)
+        self._colour = self._edge_colour = None
+        if encoded.colours is not None and encoded.edge_colours is not None:
+            self._colour = put(encoded.colours, torch.long)
+            self._edge_colour = put(np.append(encoded.edge_colours, 0)[given], torch.long)
         self._edge_inputs = None
         if encoded.edge_inputs is not None and len(source):
             # A loop borrows some edge's row; the network ignores features at loops.
@@ -101,6 +106,9 @@ class GraphStore:
         def ends(stored: Tensor) -> Tensor:
             return torch.where(real, stored.index_select(0, edges) - shift, spare)
 
+        def rows(stored: Tensor | None, wanted: Tensor) -> Tensor | None:
+            return None if stored is None else stored.index_select(0, wanted)
+
         return Batch(
             layout=self.layout,
             inputs={name: take_rows(x, nodes) for name, x in self._inputs.items()},
@@ -113,6 +121,9 @@ class GraphStore:
             present=present.to(self._weight.dtype),
             n_graphs=shape.n_graphs,
             index=index,
+            colour=rows(self._colour, nodes),
+            edge_colour=rows(self._edge_colour, edges),
+            scores=rows(self._scores, index),
         )
 
 

@@ -8,8 +8,16 @@ import torch
 from sklearn.utils.parallel import delayed
 from torch import Tensor
 
-from sklearn_dsgas.features import Encoded, Encoder, FeatureEncoder
+from sklearn_dsgas.features import (
+    Encoded,
+    Encoder,
+    Factors,
+    FeatureEncoder,
+    find_factors,
+    without_factors,
+)
 from sklearn_dsgas.features.cropping import cropped
+from sklearn_dsgas.features.graph_descriptors import GraphDescriptors
 from sklearn_dsgas.features.notes import Notes
 from sklearn_dsgas.graphs import (
     GraphError,
@@ -22,7 +30,7 @@ from sklearn_dsgas.graphs import (
 )
 from sklearn_dsgas.levels.base import Head, Level, Store, TrainingData
 from sklearn_dsgas.levels.graph_store import GraphStore
-from sklearn_dsgas.nn import Batch, Model, ReadoutStyle, SuperNetwork, Whitening
+from sklearn_dsgas.nn import Batch, GraphOutput, Model, ReadoutStyle, SuperNetwork
 from sklearn_dsgas.parallel import parallel
 from sklearn_dsgas.spaces import Setting
 
@@ -46,7 +54,7 @@ class GraphLevel(Level[Graphs]):
         "learning_rate": 5e-4,
         "max_epochs": "auto",
     }
-    auto_steps = 150
+    auto_steps, short_steps = 150, 12
     readouts: ClassVar[Mapping[str, ReadoutStyle]] = {
         "wide": ReadoutStyle.WIDE,
         "searched": ReadoutStyle.SEARCHED,
@@ -69,6 +77,7 @@ class GraphLevel(Level[Graphs]):
         samples: Graphs,
         *,
         enriched: bool,
+        n_factors: int,
         max_epochs: int | str,
         batch_size: int,
         rng: np.random.Generator,
@@ -81,10 +90,14 @@ class GraphLevel(Level[Graphs]):
             order = rng.permutation(len(graphs))[:AUTO_GRAPHS]
             enough = max(split_by_size(graphs.sizes[order], AUTO_SIZE)[0].stop, batch_size)
             graphs = graphs.take(np.sort(order[:enough]))
-        encoded = encoder.transform(graphs)
+        encoded, further = encoder.transform(graphs), np.empty((len(graphs), 0))
+        if n_factors:
+            encoder, encoded, further = find_factors(
+                encoder, encoded, GraphDescriptors, n_factors, rng
+            )
         whole, parts = GraphStore(encoded, device), cropped(encoded, rng)
         return TrainingData(
-            encoder, whole if parts is encoded else GraphStore(parts, device), whole
+            encoder, whole if parts is encoded else GraphStore(parts, device), whole, further
         )
 
     def store(self, encoder: FeatureEncoder, samples: Graphs, device: torch.device) -> GraphStore:
@@ -95,14 +108,26 @@ class GraphLevel(Level[Graphs]):
         """Return the graphs as one disjoint union."""
         return GraphStore(encoded, device, dtype).batch(np.arange(len(encoded.graphs)))
 
-    def build_output(self, network: SuperNetwork) -> Whitening:
-        """Return the whitening."""
-        return Whitening(network.k, network.readout.width)
+    def build_output(self, network: SuperNetwork) -> GraphOutput:
+        """Return the map that separates and whitens the blocks."""
+        return GraphOutput(network)
 
     @torch.no_grad()
     def fit_output(self, model: Model, data: TrainingData, index: np.ndarray) -> None:
-        """Fit the whitening on whole graphs."""
-        model.output.fit(torch.cat([z for z, _ in _embed(model.network, data.whole, index)], dim=1))
+        """Fit the map on whole graphs."""
+        passes = [(z, batch.scores) for z, batch in _embed(model.network, data.whole, index)]
+        scores = [own for _, own in passes if own is not None]
+        model.output.fit(
+            torch.cat([z for z, _ in passes], dim=1), torch.cat(scores) if scores else None
+        )
+
+    def factor_scores(self, encoder: FeatureEncoder, factors: Factors, X: GraphsLike) -> np.ndarray:
+        """Score the graphs a chunk at a time."""
+        plain, parts = without_factors(encoder), []
+        for start, graphs in _chunks(X):
+            with starting_at(start):
+                parts.append(factors.scores(plain.transform(graphs)))
+        return np.concatenate(parts)
 
     def apply(
         self,

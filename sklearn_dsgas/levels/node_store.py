@@ -145,7 +145,11 @@ class NodeStore:
         weights: np.ndarray,
     ) -> dict[str, Any]:
         source, target, given = with_loops(source, target, loops)
-        inputs, edge_inputs = self.encoded.inputs, self.encoded.edge_inputs
+        inputs, edge_inputs, scores = (
+            self.encoded.inputs,
+            self.encoded.edge_inputs,
+            self.encoded.scores,
+        )
         if edge_inputs is not None and len(edges):
             edge_inputs = to_features(edge_inputs[edges[given]], self.device, self.dtype)
         return {
@@ -161,6 +165,7 @@ class NodeStore:
             "graph": self._put(np.zeros(len(loops)), torch.long),
             "present": self._put(np.ones(len(loops))),
             "n_graphs": 1,
+            "scores": None if scores is None else self._put(scores[nodes]),
         }
 
     def _put(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:

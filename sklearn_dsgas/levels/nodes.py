@@ -1,13 +1,23 @@
 """The nodes of one graph as samples."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from sklearn_dsgas.features import Encoded, Encoder, FeatureEncoder, NodeEncoder
+from sklearn_dsgas.features import (
+    Encoded,
+    Encoder,
+    Factors,
+    FeatureEncoder,
+    NodeEncoder,
+    find_factors,
+    without_factors,
+)
+from sklearn_dsgas.features.node_descriptors import NodeDescriptors
 from sklearn_dsgas.graphs import Nodes, NodesLike, Packed, as_nodes
 from sklearn_dsgas.levels.base import Head, Level, TrainingData
 from sklearn_dsgas.levels.node_store import NodeStore
@@ -16,6 +26,8 @@ from sklearn_dsgas.spaces import Setting
 
 AUTO_ROOTS = 40_960
 """``max_epochs="auto"`` starts its walks from at most so many nodes."""
+OUTPUT_ROOTS = 8192
+"""The output map is fitted on so many nodes, in the subgraph that walks from them visit."""
 SAMPLE_WALKS = 8
 """The walks that gather the surroundings of a node that is scored or labelled."""
 
@@ -30,7 +42,7 @@ class NodeLevel(Level[Nodes]):
         "learning_rate": 5e-3,
         "max_epochs": "auto",
     }
-    auto_steps = 40
+    auto_steps = short_steps = 40
     readouts: ClassVar[Mapping[str, ReadoutStyle]] = {
         "wide": ReadoutStyle.NODES,
         "searched": ReadoutStyle.SHARED_NODES,
@@ -53,6 +65,7 @@ class NodeLevel(Level[Nodes]):
         samples: Nodes,
         *,
         enriched: bool,
+        n_factors: int,
         max_epochs: int | str,
         batch_size: int,
         rng: np.random.Generator,
@@ -60,14 +73,16 @@ class NodeLevel(Level[Nodes]):
     ) -> TrainingData:
         """Fit the encoder on the whole graph; a budget starts walks from a part of a large one."""
         graph = samples.whole
-        encoder = (
-            NodeEncoder.fit(graph, rng)
-            if enriched
-            else Encoder.fit(graph, False, nodes_are_samples=True)
-        )
+        outer = NodeEncoder.fit(graph, rng) if enriched else None
+        inner = outer.encoder if outer else Encoder.fit(graph, False, nodes_are_samples=True)
+        encoded, further = inner.transform(graph), np.empty((graph.node_ptr[-1], 0))
+        if n_factors:
+            inner, encoded, further = find_factors(inner, encoded, NodeDescriptors, n_factors, rng)
         roots = rng.permutation(graph.node_ptr[-1])[: AUTO_ROOTS if max_epochs == "auto" else None]
-        store = NodeStore(encoder.transform(graph), device, roots)
-        return TrainingData(encoder, store, store)
+        store = NodeStore(outer.smooth(encoded) if outer else encoded, device, roots)
+        return TrainingData(
+            replace(outer, encoder=inner) if outer else inner, store, store, further[roots]
+        )
 
     def store(self, encoder: FeatureEncoder, samples: Nodes, device: torch.device) -> NodeStore:
         """Return the nodes, each with a sample of its surroundings."""
@@ -82,10 +97,19 @@ class NodeLevel(Level[Nodes]):
         """Return the map that sets the smoothed features beside the learned columns."""
         return NodeOutput(network)
 
+    @torch.no_grad()
     def fit_output(self, model: Model, data: TrainingData, index: np.ndarray) -> None:
-        """Damp the learned columns, which come from the edges, where neighbours are unlike."""
+        """Damp the learned columns where neighbours are unlike, and fit the blocks' map."""
         if isinstance(data.encoder, NodeEncoder) and isinstance(model.output, NodeOutput):
             model.output.learned_scale *= data.encoder.neighbour_weight
+        batch = data.whole.batch(index[:OUTPUT_ROOTS])
+        gathered = model.output.gather(model.network(batch), batch, model.network)[:, batch.samples]
+        model.output.fit(gathered, None if batch.scores is None else batch.scores[batch.samples])
+
+    def factor_scores(self, encoder: FeatureEncoder, factors: Factors, X: NodesLike) -> np.ndarray:
+        """Score the whole graph, and keep the nodes in `X`."""
+        nodes = as_nodes(X)
+        return factors.scores(without_factors(encoder).transform(nodes.whole))[nodes.positions]
 
     @torch.no_grad()
     def apply(

@@ -85,10 +85,9 @@ class FineTuning:
             total = math.fsum(len(run) * loss(store.batch(run)).item() for run in runs)
             return total / len(validation)
 
-        phases = [
-            Phase("train", loss, [*network.weights().values()], learning_rate),
-            Phase("search", loss, [*network.logits.values()], MIXTURE_RATE, some_validation),
-        ]
+        phases = [Phase("train", loss, [*network.weights().values()], learning_rate)]
+        if mixed := [x for x in network.logits.values() if x.isfinite().sum() > len(x)]:
+            phases.append(Phase("search", loss, mixed, MIXTURE_RATE, some_validation))
         sizes, generator = store.sizes[: self.n_train], torch.Generator(device)
         return train(
             module,

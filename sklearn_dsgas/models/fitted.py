@@ -1,6 +1,6 @@
 """Everything that a fit learns, and its use on new samples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sklearn_dsgas.features import FeatureEncoder
+from sklearn_dsgas.features import Factors, FeatureEncoder
 from sklearn_dsgas.graphs import GraphsLike, NodesLike
 from sklearn_dsgas.levels import Head, Level, typical_samples
 from sklearn_dsgas.nn import Batch, Blueprint, Model, Seeded, SuperNetwork, UserLayers
@@ -26,6 +26,7 @@ class State:
     blueprint: Blueprint
     fixed: Architecture | None
     settings: Mapping[str, Setting]
+    clarity: Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ class FittedModel:
         The architecture that the network was narrowed to.
     settings : mapping of str to Setting
         The estimator's settings that the space has values for, as they were chosen.
+    clarity : mapping of str to sequence of float
+        As in `Architecture`.
     """
 
     level: Level
@@ -49,6 +52,7 @@ class FittedModel:
     module: Model
     fixed: Architecture | None
     settings: Mapping[str, Setting]
+    clarity: Mapping[str, Sequence[float]]
 
     @classmethod
     def from_state(
@@ -59,11 +63,13 @@ class FittedModel:
             network = SuperNetwork(state.blueprint, user_layers)
             module = Model(network, level.build_output(network)).eval()
         module.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
-        return cls(level, state.encoder, module, state.fixed, state.settings)
+        return cls(level, state.encoder, module, state.fixed, state.settings, state.clarity)
 
     def state(self) -> State:
         """Return all that shapes a row, but for the weights."""
-        return State(self.encoder, self.module.network.blueprint, self.fixed, self.settings)
+        return State(
+            self.encoder, self.module.network.blueprint, self.fixed, self.settings, self.clarity
+        )
 
     def weights(self) -> dict[str, np.ndarray]:
         """Return the modules' parameters and buffers."""
@@ -72,7 +78,8 @@ class FittedModel:
     @property
     def architecture(self) -> Architecture:
         """Each factor's heaviest option in each slot."""
-        return self.fixed or Architecture(self.module.network.heaviest(), self.settings)
+        settings = self.fixed.settings if self.fixed else self.settings
+        return Architecture(self.module.network.heaviest(), settings, self.clarity)
 
     def copy(self, device: torch.device) -> Self:
         """Return a model with modules of its own, on a device."""
@@ -103,6 +110,20 @@ class FittedModel:
         """Return p(k | G), of shape (n_samples, k)."""
         module = self._on(device)
         return self.level.apply(self.encoder, module.network, module.proba, X, device, n_jobs)
+
+    @property
+    def factors(self) -> Factors:
+        """The factors that were found in the data."""
+        if self.encoder.factors is None:
+            raise ValueError(
+                "This model's factors were not found in the data: it has readout='searched', or "
+                "release 0.1 fitted it. Fit one with readout='wide'."
+            )
+        return self.encoder.factors
+
+    def factor_scores(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+        """Return each sample's place along each factor, of shape (n_samples, k)."""
+        return self.level.factor_scores(self.encoder, self.factors, X)
 
     def score(self, X: "GraphsLike | NodesLike", device: torch.device) -> float:
         """Return the label-free score on an evenly spread part of the samples."""

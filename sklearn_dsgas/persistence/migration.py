@@ -26,7 +26,7 @@ _UNUSED_BY_GUMBEL = ("augmentations", "temperature_range", "weight_ratio", "drop
 _WEIGHTS = {
     "network.dense.pre_layers.": "network.before.0.",
     "network.dense.post_layers.": "network.after.0.",
-    "whitening.": "output.",
+    "whitening.": "output.blocks.",
 }
 _CONSTANTS = {
     "norm_eps": 1e-5,
@@ -46,6 +46,7 @@ _STRUCTURE = {
 }
 _CONTENTS = {"attributes": "attributes", **dict.fromkeys(("own", "near", "far"), "hops")}
 _MAX_MAGNITUDE = 1e4
+_NOTHING: Json = {"dict": []}
 
 
 def migrate(header: Json, arrays: Arrays) -> None:
@@ -61,6 +62,7 @@ def migrate(header: Json, arrays: Arrays) -> None:
         "blueprint": {"blueprint": _blueprint(network, on_nodes)},
         "fixed": _retagged(network["design"]),
         "settings": network["settings"],
+        "clarity": _NOTHING,
     }
     header["model"] = {"model": state}
     for name in list(arrays):
@@ -70,7 +72,13 @@ def migrate(header: Json, arrays: Arrays) -> None:
     if on_nodes:
         output = {"learned_scale": 0.35 * arrays.pop("weights/trust"), "least_length": 1e-2}
     else:
-        output = {"row_power": 0.6, "row_floor": 0.1, "max_size": np.inf}
+        k, _, width = arrays["weights/output.blocks.matrix"].shape
+        output = {
+            "row_power": 0.6,
+            "row_floor": 0.1,
+            "max_size": np.inf,
+            "centre": np.zeros(k * width),
+        }
     arrays |= {f"weights/output.{name}": np.array(x, np.float32) for name, x in output.items()}
     if classifier := header.get("classifier"):
         marker = classifier["parameters"].get("unlabelled", -1)
@@ -80,6 +88,8 @@ def migrate(header: Json, arrays: Arrays) -> None:
 def _retagged(value: Json) -> Json:
     if not isinstance(value, dict) or (name := next(iter(value))) not in _TAGS:
         return value
+    if name == "Architecture":
+        return {"architecture": value[name] | {"clarity": _NOTHING}}
     dead = _UNUSED_BY_GUMBEL if name == "Gumbel" else ()
     return {_TAGS[name]: {k: _retagged(item) for k, item in value[name].items() if k not in dead}}
 
@@ -107,12 +117,21 @@ def _blueprint(network: Json, on_nodes: bool) -> Json:
         "slots": {"slots": slots},
         "k": network["k"],
         "hidden_size": network["hidden_size"],
-        "layout": {"layout": {"groups": {"tuple": groups}, "edge_width": layout["edge_width"]}},
+        "layout": {
+            "layout": {
+                "groups": {"tuple": groups},
+                "edge_width": layout["edge_width"],
+            }
+        },
         "layers": {"layer_style": "autognn" if is_autognn else "shared"},
         "readout": {
             "readout_style": for_nodes[network["readout"]] if on_nodes else network["readout"]
         },
         "own_layers": {"tuple": network["own_layers"]},
+        "poolings": {"tuple": []},
+        "counts": {"tuple": []},
+        "separates": False,
+        "factor_size": None,
         "constants": {"constants": _CONSTANTS},
     }
 
@@ -139,7 +158,7 @@ def _encoder(stored: Json, arrays: Arrays) -> Json:
         "counts_repeats": False,
         "max_magnitude": _MAX_MAGNITUDE,
     }
-    new: Json = {"weights": {"weight_scaler": weights}}
+    new: Json = {"weights": {"weight_scaler": weights}, "adds_strength": False, "factors": None}
     new["structure"] = {"structure": _STRUCTURE} if old["structural"] else None
     arrays["values/none"] = np.empty(0, np.int64)
     for kind in ("node", "edge"):
@@ -153,7 +172,7 @@ def _encoder(stored: Json, arrays: Arrays) -> Json:
             "widths": {"dict": [*map(list, widths.items())]},
             "named": bool(names),
         }
-        new[f"{kind}_choice"] = {"attribute_choice": choice | {"left_out": {"dict": []}}}
+        new[f"{kind}_choice"] = {"attribute_choice": choice | {"left_out": _NOTHING}}
         scaler |= {"indicators": {"array": "values/none"}, "max_width": None}
         new[f"{kind}s"] = {"column_scaler": scaler | {"max_magnitude": _MAX_MAGNITUDE}}
     return {"encoder": new}

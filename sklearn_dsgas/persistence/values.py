@@ -9,8 +9,10 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator
 
-from sklearn_dsgas.features import Content, Encoder, Group, Layout, NodeEncoder
+from sklearn_dsgas.features import Content, Encoder, Factors, Group, Layout, NodeEncoder
+from sklearn_dsgas.features.graph_descriptors import GraphDescriptors
 from sklearn_dsgas.features.matching import AttributeChoice
+from sklearn_dsgas.features.node_descriptors import NodeDescriptors
 from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.weights import WeightScaler
@@ -36,8 +38,11 @@ RECORDS: dict[str, type] = {
     "column_scaler": ColumnScaler,
     "constants": Constants,
     "encoder": Encoder,
+    "factors": Factors,
+    "graph_descriptors": GraphDescriptors,
     "group": Group,
     "layout": Layout,
+    "node_descriptors": NodeDescriptors,
     "node_encoder": NodeEncoder,
     "model": State,
     "slot": Slot,

@@ -1,5 +1,6 @@
 """The three architecture augmentations (section 3.3)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.func import functional_call
 
-from sklearn_dsgas.nn import Batch, SuperNetwork
+from sklearn_dsgas.nn import Batch, Mixture, SuperNetwork
 
 AUGMENTATIONS = ("operations", "weights", "embeddings")
 
@@ -36,12 +37,17 @@ class Augmenter:
     dropout: float
     generator: torch.Generator
 
-    def __call__(self, network: SuperNetwork, batch: Batch) -> Tensor:
-        """Return embeddings of shape (k, n_samples, width)."""
+    def __call__(
+        self,
+        network: SuperNetwork,
+        batch: Batch,
+        mix: Callable[[Tensor | float], Mixture] | None = None,
+    ) -> Tensor:
+        """Return embeddings of shape (k, n_samples, width); `mix` takes a temperature."""
         like = batch.weight
         choice = (self._uniform(like) * len(self.kinds)).floor()
         on = {kind: choice == i for i, kind in enumerate(self.kinds)}
-        mixture = network.mixture(
+        mixture = (mix or network.mixture)(
             self._temperature(like, on["operations"]) if "operations" in on else 1
         )
         weights = self._weights(network, on["weights"]) if "weights" in on else {}

@@ -7,12 +7,11 @@ from numbers import Real
 from typing import ClassVar
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Batch
 from sklearn_dsgas.parameters import Constraints, Interval, StrOptions
 from sklearn_dsgas.search.gradient import GradientSearch, Run
-from sklearn_dsgas.spaces import Kind
 from sklearn_dsgas.training import Phase
 
 LEAST_SAMPLES = 16
@@ -31,10 +30,11 @@ class MixtureSearch(GradientSearch):
         "batch_share": [Interval(Real, 0, 1, closed="right")],
     }
 
-    def mixture_phase(self, run: Run, loss: Callable[[Batch], Tensor], replayable: bool) -> Phase:
+    def mixture_phase(
+        self, loss: Callable[[Batch], Tensor], logits: nn.ParameterDict, replayable: bool
+    ) -> Phase:
         """Return the step that trains the logits on `loss`, on a part of each batch."""
-        logits = list(run.model.network.logits.parameters())
-        return Phase("search", loss, logits, self.learning_rate, self._part, replayable)
+        return Phase("search", loss, [*logits.values()], self.learning_rate, self._part, replayable)
 
     def _part(self, index: np.ndarray) -> np.ndarray:
         return index[: max(round(self.batch_share * len(index)), LEAST_SAMPLES)]
@@ -47,8 +47,10 @@ class DARTS(MixtureSearch):
     Parameters
     ----------
     routing : bool, default=False
-    decorrelation, learning_rate, batch_share, start
+    decorrelation, learning_rate, batch_share
         As in `DSGAS`.
+    start : Architecture, optional
+        The mixtures start out leaning to its choices; by default they start at random.
 
     See Also
     --------
@@ -64,14 +66,15 @@ class DARTS(MixtureSearch):
     def phases(self, run: Run) -> list[Phase]:
         """Return the two steps that alternate on each batch."""
         [weights] = super().phases(run)
-        return [weights, self.mixture_phase(run, weights.loss, weights.replayable)]
+        return [
+            weights,
+            self.mixture_phase(weights.loss, run.model.network.logits, weights.replayable),
+        ]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Gumbel(DARTS):
     """Draw one option a slot in each step, and keep the likeliest (the survey's Eq. 17.4).
-
-    The groups of features stay mixed.
 
     Parameters
     ----------
@@ -110,10 +113,8 @@ class Gumbel(DARTS):
         phases = super().phases(run)[: 2 if self.objective else 1]
         return [replace(phase, loss=partial(sampled, phase)) for phase in phases]
 
-    def finish(self, run: Run) -> None:
+    def finish(self, run: Run, check: Batch | None) -> None:
         """Keep the likeliest options: the weights have never seen a blend."""
-        super().finish(run)
+        super().finish(run, check)
         network = run.model.network
-        network.choose(
-            {slot: row for slot, row in network.heaviest().items() if slot != Kind.INPUT}
-        )
+        network.choose(network.heaviest())

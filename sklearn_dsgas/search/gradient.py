@@ -1,6 +1,6 @@
 """Searchers that train one network: the steps that they share, and the two that do not search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import ClassVar
 
@@ -15,12 +15,27 @@ from sklearn_dsgas.objectives.redundancy import redundancy
 from sklearn_dsgas.objectives.routing import imbalance, routed_loss
 from sklearn_dsgas.parameters import Constraints, Interval, StrOptions
 from sklearn_dsgas.search.base import Searcher
+from sklearn_dsgas.search.evidence import (
+    Choice,
+    Choices,
+    clarity_of,
+    cover,
+    given,
+    options_of,
+    with_start,
+)
+from sklearn_dsgas.search.probe import choose_readout
 from sklearn_dsgas.search.problem import Problem, Result
-from sklearn_dsgas.spaces import Architecture
-from sklearn_dsgas.training import Phase, Schedule, train
+from sklearn_dsgas.spaces import Architecture, Kind, LayerStyle
+from sklearn_dsgas.training import History, KeepBest, Phase, Schedule, train
 
 CALIBRATION_SIZE = 200_000
 """The nodes plus edges from which a network's statistics are measured."""
+OUTPUT_SAMPLES, OUTPUT_SIZE = 4096, 1_000_000
+"""The most samples, and nodes plus edges, that the output map is fitted on."""
+LEAST_TO_HOLD_OUT, PATIENCE = 32, 2
+"""With so many samples, training stops after so many epochs that don't help the held-out ones."""
+CHECK_SAMPLES = 64
 START_LEAD = 3.0
 """The logit by which the choices of a given `start` lead."""
 
@@ -41,6 +56,10 @@ class Run:
     learning_rate : float
         Adam's, for the weights.
     generator : torch.Generator
+    module : ModuleDict
+        All that is trained, and that a `Checkpoint` keeps.
+    choices : dict of str to list of Choice
+        The slots that are not mixtures.
     """
 
     model: Model
@@ -48,6 +67,16 @@ class Run:
     head: nn.Module
     learning_rate: float
     generator: torch.Generator
+    module: nn.ModuleDict = field(default_factory=nn.ModuleDict)
+    choices: Choices = field(default_factory=dict)
+
+    @torch.no_grad()
+    def losses(self, batch: Batch) -> Tensor:
+        """Return each factor's mean loss on the task, with the same random draws in every call."""
+        generator = torch.Generator(batch.graph.device).manual_seed(0)
+        return self.pretext.losses(self.model.network, self.head, batch, generator)[1][
+            batch.samples
+        ].mean(0)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -56,7 +85,7 @@ class GradientSearch(Searcher):
 
     routing: bool = True
     decorrelation: float | str = "auto"
-    start: Architecture | None = None
+    start: Architecture | str | None = None
 
     _parameter_constraints: ClassVar[Constraints] = {
         "routing": ["boolean"],
@@ -74,12 +103,17 @@ class GradientSearch(Searcher):
                 "search can't mix. Set each on the estimator, or search by trials, as 'tpe' and "
                 "'evolution' do."
             )
-        return self.train(problem, None)[0]
+        return self.train(problem, None, self.first_choices(problem))[0]
+
+    def first_choices(self, problem: Problem) -> Choices:
+        """Return the choices that are made before training; the other slots are mixtures."""
+        return choose_readout(problem, self.start)
 
     def train(
         self,
         problem: Problem,
         fixed: Architecture | None,
+        choices: Choices | None = None,
         *,
         typical: np.ndarray | None = None,
         inherited: Weights | None = None,
@@ -92,6 +126,8 @@ class GradientSearch(Searcher):
         problem : Problem
         fixed : Architecture or None
             The only options to build; None builds all.
+        choices : dict of str to list of Choice, optional
+            Made before training, beside those of `fixed`.
         typical : ndarray, optional
             The only samples to measure statistics on, which saves time in a trial.
         inherited : dict, optional
@@ -106,36 +142,83 @@ class GradientSearch(Searcher):
             All that was trained but the logits, for a later trial to inherit.
         """
         store, seed, settings = problem.data.store, problem.seed, problem.settings(fixed)
-        index = np.arange(len(store)) if typical is None else typical
+        shown = (
+            typical_samples(store, seed, OUTPUT_SIZE)[:OUTPUT_SAMPLES]
+            if typical is None
+            else typical
+        )
         typical = typical_samples(store, seed, CALIBRATION_SIZE) if typical is None else typical
-        with Seeded(torch.Generator().manual_seed(seed)):
-            model = problem.build(fixed)
-            head = problem.pretext.make_head(model.network)
-        module = nn.ModuleDict({"model": model, "head": head}).to(store.device, torch.float32)
-        network, weights = model.network, _inherit(module, model, inherited or {})
+        run = self._start(problem, fixed, (given(fixed.choices) if fixed else {}) | (choices or {}))
+        model, weights = run.model, _inherit(run.module, run.model, inherited or {})
+        self.calibrate(run, store.batch(typical))
 
-        network.choose(self.start.choices if self.start else {}, START_LEAD)
-        network.calibrate(store.batch(typical))
-        generator = torch.Generator(store.device)
-        run = Run(model, problem.pretext, head, float(settings["learning_rate"]), generator)
         budget = problem.batch_size, settings["max_epochs"]
         schedule = Schedule(
-            store.sizes, *budget, seed, generator, problem.level.auto_steps, step_fraction
+            store.sizes, *budget, seed, run.generator, problem.level.auto_steps, step_fraction
         )
-        history = train(module, self.phases(run), store, schedule, model.describe, problem.loop)
-        self.finish(run)
-        network.freeze(store.batch(typical))
-        if not all(tensor.isfinite().all() for tensor in network.buffers()):
+        history = self._train(problem, run, schedule, typical[:CHECK_SAMPLES])
+        model.network.freeze(store.batch(typical))
+        if not all(tensor.isfinite().all() for tensor in model.network.buffers()):
             raise FloatingPointError("The embeddings are not finite. Try a lower learning_rate.")
-        problem.level.fit_output(model.eval(), problem.data, index)
+        problem.level.fit_output(model.eval(), problem.data, shown)
         chosen = {name: settings[name] for name in problem.space.settings()}
-        return Result(model, fixed, chosen, history), weights
+        return Result(model, fixed, chosen, clarity_of(run.choices), history), weights
+
+    def _start(self, problem: Problem, fixed: Architecture | None, choices: Choices) -> Run:
+        """Build the untrained model on the device."""
+        device, rate = problem.data.store.device, float(problem.settings(fixed)["learning_rate"])
+        with Seeded(torch.Generator().manual_seed(problem.seed)):
+            model = problem.build(fixed, options_of(choices))
+            head = problem.pretext.make_head(model.network)
+        module = nn.ModuleDict({"model": model, "head": head}).to(device, torch.float32)
+        if isinstance(self.start, Architecture):
+            leaning = {slot: row for slot, row in self.start.choices.items() if slot not in choices}
+            model.network.choose(leaning, START_LEAD)
+        return Run(model, problem.pretext, head, rate, torch.Generator(device), module, choices)
+
+    def _train(self, problem: Problem, run: Run, schedule: Schedule, some: np.ndarray) -> History:
+        """Run the steps, and `finish` on held-out samples if there are any, or else on `some`."""
+        store, options, network = problem.data.store, problem.loop, run.model.network
+        # A chosen network is good before it is trained, so training goes on only while it helps.
+        stops = (
+            problem.layers is LayerStyle.PER_FACTOR
+            and run.choices.keys() >= network.slots.keys() - {Kind.INPUT}
+            and schedule.max_epochs == "auto"
+            and len(store) >= LEAST_TO_HOLD_OUT
+        )
+        if stops:
+            narrower = int(problem.level.defaults["hidden_size"]) // network.blueprint.hidden_size
+            schedule, some = schedule.hold_out(problem.level.short_steps * min(max(narrower, 1), 4))
+        check = store.batch(some)
+
+        def valid_loss() -> float:
+            return float(run.losses(check).mean())
+
+        def describe() -> dict[str, object]:
+            return self.describe(run) | ({"valid_loss": valid_loss()} if stops else {})
+
+        if stops:
+            options = replace(
+                options, callbacks=[*options.callbacks, KeepBest(valid_loss(), PATIENCE)]
+            )
+        history = train(run.module, self.phases(run), store, schedule, describe, options)
+        self.finish(run, check if history else None)
+        return history
+
+    def describe(self, run: Run) -> dict[str, object]:
+        """Return the mixtures that are being trained, for an epoch's record."""
+        return run.model.describe()
+
+    def calibrate(self, run: Run, batch: Batch) -> None:
+        """Put the options on one scale, before the first step."""
+        run.model.network.calibrate(batch)
 
     def phases(self, run: Run) -> list[Phase]:
         """Return the steps that alternate on each batch; first that of the weights (Eq. 9)."""
         network, router, pretext = run.model.network, run.model.router, run.pretext
-        automatic = self.decorrelation == "auto"
-        decorrelation = float(pretext.DECORRELATION if automatic else self.decorrelation)
+        # Blocks that are separated afterwards need no penalty, which would only cost accuracy.
+        automatic = 0.0 if network.blueprint.separates else pretext.DECORRELATION
+        decorrelation = float(automatic if self.decorrelation == "auto" else self.decorrelation)
 
         def loss(batch: Batch) -> Tensor:
             z, losses = pretext.losses(network, run.head, batch, run.generator)
@@ -149,21 +232,34 @@ class GradientSearch(Searcher):
         replayable = network.is_replayable and pretext.REPLAYABLE
         return [Phase("train", loss, weights, run.learning_rate, replayable=replayable)]
 
-    def finish(self, run: Run) -> None:
-        """Put the model into its final form, after the last step."""
+    def finish(self, run: Run, check: Batch | None) -> None:
+        """Put the model into its final form, after the last step; `check` is to judge it on."""
         if not self.routing:
             run.model.router.prototypes.data.zero_()  # Equal shares, as in training.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class NoSearch(GradientSearch):
-    """The control: train the weights, and leave the mixtures at their random start.
+    """The control: draw each factor's architecture at random, and train it.
 
     Parameters
     ----------
-    routing, decorrelation, start
+    routing, decorrelation
         As in `DSGAS`.
+    start : Architecture, optional
+        Its choices are kept, as far as the space offers them.
     """
+
+    def first_choices(self, problem: Problem) -> Choices:
+        """Draw all choices that `start` does not give; every input still reaches some factor."""
+        rng, slots = np.random.default_rng([problem.seed, 2]), problem.slots(None)
+        drawn = {name: rng.choice(options, problem.k).tolist() for name, options in slots.items()}
+        choices = given(drawn)
+        for slot in slots.of(Kind.INPUT):
+            losses = {option: rng.random(problem.k) for option in slot.options}
+            covering = cover(choices[slot.name], problem.data.store.layout.required, losses)
+            choices[slot.name] = [Choice(choice.option) for choice in covering]
+        return with_start(choices, self.start, slots)
 
 
 @dataclass(repr=False, eq=False)

@@ -1,16 +1,14 @@
 """A space as the flat, categorical parameters that samplers propose."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from sklearn_dsgas.spaces import Architecture, SearchSpace, Setting, Slots
+from sklearn_dsgas.spaces import Architecture, Kind, SearchSpace, Setting, Slots
 
 
 @dataclass(frozen=True, eq=False)
 class TrialSpace:
     """All architectures of `k` factors in a space. Factor 0's choice in a slot is ``"slot[0]"``.
-
-    The groups of features are not among the parameters; they keep their first mixture.
 
     Attributes
     ----------
@@ -20,12 +18,15 @@ class TrialSpace:
     k : int
     settings : dict of str to sequence
         The values that ``n_layers`` and the estimator's other settings can take.
+    given : dict of str to sequence of str
+        The choices in the other slots, which all these architectures share.
     """
 
     space: SearchSpace
     kinds: Collection[str]
     k: int
     settings: Mapping[str, Sequence[Setting]]
+    given: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def options(self) -> dict[str, Sequence[Setting]]:
@@ -39,8 +40,10 @@ class TrialSpace:
     def architecture(self, parameters: Mapping[str, Setting]) -> Architecture:
         """Return the architecture that a trial's parameters describe."""
         slots = self._slots(parameters.get("n_layers", self.settings["n_layers"][0]))
+        tried = {slot: [str(parameters[f"{slot}[{i}]"]) for i in range(self.k)] for slot in slots}
+        inputs = {slot: row for slot, row in self.given.items() if slot == Kind.INPUT}
         return Architecture(
-            {slot: [str(parameters[f"{slot}[{i}]"]) for i in range(self.k)] for slot in slots},
+            {**inputs, **tried, **self.given},
             {name: parameters[name] for name in self.space.settings()},
         )
 

@@ -19,7 +19,9 @@ from sklearn_dsgas.objectives.scoring import label_free_score
 from sklearn_dsgas.parallel import parallel
 from sklearn_dsgas.parameters import Constraints, HasMethods, Interval, StrOptions
 from sklearn_dsgas.search.base import Searcher
-from sklearn_dsgas.search.gradient import FixedArchitecture, NoSearch, Weights
+from sklearn_dsgas.search.evidence import options_of
+from sklearn_dsgas.search.gradient import NoSearch, Weights
+from sklearn_dsgas.search.probe import choose_readout
 from sklearn_dsgas.search.problem import Problem, Result, TrialTable
 from sklearn_dsgas.search.trial_space import TrialSpace
 from sklearn_dsgas.spaces import Architecture
@@ -119,10 +121,13 @@ class Trials(Searcher):
         """Run the trials, and train the best architecture in full."""
         loop, objective = problem.loop, TrialObjective(replace(problem, loop=LoopOptions()))
         record = loop.checkpoint_folder, loop.run_key
+        shared = choose_readout(problem, self.start)
+        candidates = replace(problem.candidates, given=options_of(shared))
         best, table = self.choose(
-            problem.candidates, objective, problem.seed, problem.n_jobs, loop.verbose, record
+            candidates, objective, problem.seed, problem.n_jobs, loop.verbose, record
         )
-        return replace(FixedArchitecture(best).run(problem), trials=table)
+        result = NoSearch().train(problem, best, shared)[0]
+        return replace(result, trials=table)
 
     def choose(
         self,
@@ -203,7 +208,11 @@ class TrialObjective:
         problem, store = self.problem, self.problem.data.store
         typical = typical_samples(store, problem.seed, TRIAL_SIZE)
         result, weights = NoSearch().train(
-            problem, architecture, typical=typical, inherited=inherited, step_fraction=step_fraction
+            problem,
+            architecture,
+            typical=typical,
+            inherited=inherited,
+            step_fraction=step_fraction,
         )
         if problem.scorer:
             score = problem.scorer(result)

@@ -208,6 +208,13 @@ class _PhasedNet(NeuralNet):
             self.history.record(f"{phase.name}_loss", loss)
         for key, value in self.describe().items():
             self.history.record(key, value)
+        for _, callback in self.callbacks_:
+            if isinstance(callback, EarlyStopping) and callback.monitor not in self.history[-1]:
+                losses = [key for key in self.history[-1] if key.endswith("_loss")]
+                raise ValueError(
+                    f"EarlyStopping monitors {callback.monitor!r}, but this training has only "
+                    f"{losses}. Samples are held out only with max_epochs='auto'."
+                )
 
     def train_step(self, batch: np.ndarray, **kwargs: object) -> Tensor:
         pairs = zip(self.phases, self.steps_, strict=True)

@@ -1,7 +1,8 @@
 """Which samples each step sees, and how many steps there are."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
@@ -17,6 +18,8 @@ AUTO_LEAST_BATCH = 24
 """That budget makes no batch smaller than this."""
 AUTO_EPOCHS = 40
 """A small collection needs no more passes than this."""
+SHORT_EPOCH = 4
+"""The steps between two looks at the held-out samples."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,10 @@ class Schedule:
         The steps that ``max_epochs="auto"`` aims for, where batches are light.
     step_fraction : float, default=1.0
         Run only this share of the steps.
+    index : ndarray, optional
+        The positions of the samples that `sizes` belongs to, if they are not all.
+    max_steps : int, optional
+        In place of whole passes, so many steps in epochs of `SHORT_EPOCH`.
     """
 
     sizes: np.ndarray
@@ -49,9 +56,17 @@ class Schedule:
     generator: torch.Generator
     auto_steps: int = 150
     step_fraction: float = 1.0
+    index: np.ndarray | None = None
+    max_steps: int | None = None
+
+    def hold_out(self, max_steps: int) -> tuple[Self, np.ndarray]:
+        """Return a short schedule that leaves out one batch, or a quarter, and those samples."""
+        order = np.random.default_rng([self.seed, 0]).permutation(len(self.sizes))
+        held_out, index = np.split(order, [len(order) // max(self.n_batches, 4)])
+        return replace(self, sizes=self.sizes[index], index=index, max_steps=max_steps), held_out
 
     def __len__(self) -> int:
-        return self.n_batches
+        return min(self.n_batches, SHORT_EPOCH) if self.max_steps else self.n_batches
 
     @property
     def n_batches(self) -> int:
@@ -72,6 +87,8 @@ class Schedule:
     def _passes(self) -> int:
         if not isinstance(self.max_epochs, str):
             return int(self.max_epochs)
+        if self.max_steps:
+            return min(math.ceil(self.max_steps / len(self)), AUTO_EPOCHS)
         affordable = min(
             self.auto_steps / self.n_batches, AUTO_WORK / self.sizes.sum(), AUTO_EPOCHS
         )
@@ -82,11 +99,11 @@ class Schedule:
         rng = np.random.default_rng([self.seed, epoch])
         self.generator.manual_seed(int(rng.integers(2**62)))
         batches = np.array_split(rng.permutation(len(self.sizes)), self.n_batches)
-        batches = batches[
-            : math.ceil((self._passes * self.step_fraction - epoch + 1) * len(batches))
-        ]
-        return [
-            index[run]
-            for index in batches
-            for run in split_by_size(self.sizes[index], 2 * MAX_BATCH_SIZE)
-        ]
+        left = min(self._passes * self.step_fraction - epoch + 1, 1)
+        batches = batches[: math.ceil(left * len(self))]
+        runs = (
+            own[run]
+            for own in batches
+            for run in split_by_size(self.sizes[own], 2 * MAX_BATCH_SIZE)
+        )
+        return [run if self.index is None else self.index[run] for run in runs]
