@@ -48,6 +48,13 @@ def test_each_path_goes_through_its_factors_choices(model):
             assert nearest.get_text() == chosen[factor], slot
 
 
+def test_a_tie_is_hollow():
+    mixture, ties = {"input": np.eye(2)}, {"input": [True, False]}
+    ax = ArchitectureDisplay({"input": ("local", "range")}, mixture, ties).plot().ax_
+    assert [(dots.get_facecolor() == 1).all() for dots in ax.collections[:2]] == [True, False]
+    assert "a tie" in ax.get_legend_handles_labels()[1]
+
+
 def test_losses_and_mixtures_follow_the_history(model):
     ax = pyplot.subplots()[1]
     assert LossDisplay.from_estimator(model, ax=ax).ax_ is ax

@@ -1,6 +1,7 @@
 """The searched architecture as a diagram (the paper's figure 4)."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +13,15 @@ from sklearn_dsgas.plotting.canvas import axes, colour, plain, transformer_of
 class ArchitectureDisplay:
     """Each slot's options as a row of boxes, and each factor's choices as a path through them.
 
-    A factor's dot in a box grows with its weight on that option.
+    A factor's dot in a box grows with its weight on that option. It is hollow where the choice was
+    a tie.
 
     Parameters
     ----------
     options : dict of str to tuple of str
     mixture : dict of str to ndarray of shape (k, n_options)
+    ties : dict of str to sequence of bool, optional
+        As `Architecture.ties`.
 
     Attributes
     ----------
@@ -29,12 +33,13 @@ class ArchitectureDisplay:
 
     options: dict[str, tuple[str, ...]]
     mixture: dict[str, np.ndarray]
+    ties: Mapping[str, Sequence[bool]] = field(default_factory=dict)
 
     @classmethod
     def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
         """Draw a fitted transformer, or the one in a classifier, Pipeline or grid search."""
         model = transformer_of(estimator)
-        return cls(model.options_, model.mixture_).plot(ax)
+        return cls(model.options_, model.mixture_, model.architecture_.ties).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw on `ax`, or on a new figure."""
@@ -49,7 +54,11 @@ class ArchitectureDisplay:
                 ax.text(centre, row - 0.13, plain(option), ha="center", va="center", bbox=label)
             for factor, weights in enumerate(self.mixture[slot]):
                 places = centres + lanes[factor], np.full(len(options), row + 0.14)
-                ax.scatter(*places, 110 * weights, colour(factor), linewidths=0, zorder=3)
+                is_tie = self.ties.get(slot, [False] * k)[factor]
+                fill, rim = "white" if is_tie else colour(factor), colour(factor)
+                ax.scatter(
+                    *places, 80 * weights, fill, edgecolors=rim, linewidths=1.5 * weights, zorder=3
+                )
             paths.append(centres[self.mixture[slot].argmax(1)] + lanes)
         heights = (np.arange(len(paths))[:, None] + [-0.28, 0.28]).ravel()
         self.lines_ = [
@@ -59,6 +68,8 @@ class ArchitectureDisplay:
         ax.set_yticks(range(len(self.options)), list(self.options))
         ax.set(xticks=[], ylim=(len(self.options) - 0.5, -0.5), frame_on=False)
         ax.tick_params(length=0)
+        if any(map(any, self.ties.values())):
+            ax.scatter([], [], 80, "white", edgecolors="0.4", linewidths=1.5, label="a tie")
         ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
         self.ax_, self.figure_ = ax, ax.figure
         return self
