@@ -10,8 +10,9 @@ from torch_geometric.data import Data
 from sklearn_dsgas import DSGAS, DSGASNodeTransformer, DSGASTransformer, Graphs, SearchSpace
 from sklearn_dsgas.features import Encoder
 from sklearn_dsgas.levels import GraphStore
-from sklearn_dsgas.nn import Blueprint, Model, Output, ReadoutStyle, Seeded, SuperNetwork
+from sklearn_dsgas.nn import Blueprint, GraphOutput, Model, ReadoutStyle, Seeded, SuperNetwork
 from sklearn_dsgas.search.gradient import Run
+from sklearn_dsgas.spaces import Kind, LayerStyle
 
 QUICK = {"k": 2, "hidden_size": 8, "n_layers": 2, "max_epochs": 2, "random_state": 0}
 
@@ -63,9 +64,13 @@ def whole(store):
 
 
 def make_blueprint(layout, k, readout, d, space, n_layers=2):
+    """Return the blueprint of a network in which every slot is a mixture; so it has no counts."""
     readout = ReadoutStyle(readout)
-    slots = space.slots(n_layers, readout.kinds, layout.names)
-    return Blueprint(slots, k, d, layout, space.style, readout, tuple(space.layers or ()))
+    kinds = [Kind.INPUT] if readout is ReadoutStyle.WIDE else readout.kinds
+    slots = space.slots(n_layers, kinds, layout.names)
+    is_own = readout.has_own_inputs and space.style is LayerStyle.SHARED
+    style = LayerStyle.PER_FACTOR if is_own else space.style
+    return Blueprint(slots, k, d, layout, style, readout, tuple(space.layers or ()))
 
 
 def make_network(batch, k=3, readout="searched", d=6, **space):
@@ -82,7 +87,7 @@ def make_network(batch, k=3, readout="searched", d=6, **space):
 def make_phases(store, pretext, objective="contrast"):
     network = make_network(whole(make_store(random_graphs(8, 0))))
     with Seeded(generator()):
-        model, head = Model(network, Output()), pretext.make_head(network)
+        model, head = Model(network, GraphOutput(network)), pretext.make_head(network)
     module = nn.ModuleList([model, head]).double().to(store.device)
     run = Run(model, pretext, head, 0.01, generator())
     return module, DSGAS(objective=objective).phases(run), run.generator

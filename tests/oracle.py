@@ -6,10 +6,12 @@ place. The speed benchmark uses it as the baseline.
 
 import torch
 from torch import nn
+from torch.func import functional_call
 from torch.nn import functional as F
 from torch_geometric import nn as pyg
 
-from sklearn_dsgas.nn.readout import LastLayer
+from sklearn_dsgas.nn.factor_layer import FactorLayer
+from sklearn_dsgas.nn.readout import LastLayer, SearchedReadout
 
 
 class PlainOperation(nn.Module):
@@ -41,6 +43,29 @@ class PlainOperation(nn.Module):
         return self.layer(h, edges) if weight is None else self.layer(h, edges, weight)
 
 
+def plain_factor_layer(layer, k, h, edges, alpha):
+    """Mix stock layers that are given factor k's weights."""
+    d, outputs = h.shape[1], []
+    root, neighbours, eye = layer.root[k].T, layer.neighbours[k].T, torch.eye(d).to(h)
+    for name, scale in zip(layer.options, layer.scales.values, strict=True):
+        sent = neighbours * scale
+        if name == "gat":
+            source, target = layer.attention[k].T[:, None, None]
+            weights = {"lin.weight": eye, "att_src": source, "att_dst": target}
+            out = functional_call(pyg.GATConv(d, d, bias=False), weights, (h, edges)) @ sent.T
+        elif name in ("gin", "mlp"):
+            out = pyg.GINConv(nn.Identity())(h, edges) @ sent.T if name == "gin" else h @ root.T
+        else:
+            kind, weights = {
+                "gcn": (pyg.GCNConv, {"lin.weight": sent}),
+                "graphconv": (pyg.GraphConv, {"lin_rel.weight": sent, "lin_root.weight": root}),
+                "sage": (pyg.SAGEConv, {"lin_l.weight": sent, "lin_r.weight": root}),
+            }[name]
+            out = functional_call(kind(d, d, bias=False), weights, (h, edges))
+        outputs.append(out)
+    return sum(share * out for share, out in zip(alpha, outputs, strict=True))
+
+
 class PlainPooling(nn.Module):
     def __init__(self, name, fused):
         super().__init__()
@@ -60,13 +85,14 @@ class PlainNetwork(nn.Module):
     def __init__(self, fused):
         super().__init__()
         self.fused, self.slots, self.parts = fused, fused.slots, nn.ModuleDict()
-        for stage in fused.stages:
+        for stage in (stage for stage in fused.stages if not isinstance(stage, FactorLayer)):
             operations = map(
                 PlainOperation, self.slots[stage.slot], stage.layer.operations.values()
             )
             self.parts[stage.slot] = nn.ModuleList(operations)
-        for slot, poolings in getattr(fused.readout, "poolings", {}).items():
-            self.parts[slot] = nn.ModuleList(map(PlainPooling, self.slots[slot], poolings.values()))
+        if isinstance(fused.readout, SearchedReadout):
+            for slot, own in fused.readout.poolings.items():
+                self.parts[slot] = nn.ModuleList(map(PlainPooling, self.slots[slot], own.values()))
 
     def forward(self, inputs, edges, graph, n_graphs, temperature=1.0, dropout=0.0):
         fused, factors = self.fused, []
@@ -75,28 +101,33 @@ class PlainNetwork(nn.Module):
             alpha = {s: (logits[k] / temperature).softmax(0) for s, logits in fused.logits.items()}
             states = [self.start(inputs, k, alpha) if shared is None else shared]
             for stage in fused.stages:
-                outputs = [operation(states[-1], edges) for operation in self.parts[stage.slot]]
-                h = mix(outputs, alpha[stage.slot], stage.layer.scales)
+                if isinstance(stage, FactorLayer):
+                    h = plain_factor_layer(stage, k, states[-1], edges, alpha[stage.slot])
+                else:
+                    outputs = [operation(states[-1], edges) for operation in self.parts[stage.slot]]
+                    h = mix(outputs, alpha[stage.slot], stage.layer.scales)
                 h = self.normalise(h, stage.norm, k)
                 states.append(F.dropout(h.relu(), dropout))
             if isinstance(fused.readout, LastLayer):
                 z = states[-1]
             else:
                 read = self.searched if "merging" in self.slots else self.wide
-                z = read(states, graph, n_graphs, alpha)
+                z = read(states, graph, n_graphs, alpha, k)
             factors.append(self.normalise(z, fused.standardise, k))
         return torch.stack(factors)
 
     def start(self, inputs, k, alpha):
         fused = self.fused.input
-        shares = alpha.get("input", [1 / len(inputs)] * len(inputs))
+        *own, everything = alpha.get("input", [0] * len(inputs) + [1])
+        shares = [share + everything / len(inputs) for share in own]
         if "mixed" in fused.maps:
             inputs = {"mixed": sum(s * x for s, x in zip(shares, inputs.values(), strict=True))}
             shares = [1]
         parts = zip(fused.maps.items(), shares, fused.scales.values, strict=True)
-        return fused.bias[k] + sum(inputs[n] @ (w[k] * a**0.5 * s) for (n, w), a, s in parts)
+        h = fused.bias[k] + sum(inputs[n] @ (w[k] * a**0.5 * s) for (n, w), a, s in parts)
+        return self.normalise(h, fused.norm, k).relu() if fused.norm else h
 
-    def searched(self, states, graph, n_graphs, alpha):
+    def searched(self, states, graph, n_graphs, alpha, k):
         readout, layers = self.fused.readout, []
         for i, h in enumerate(states[1:], 1):
             slot = f"pooling_{i}"
@@ -111,10 +142,16 @@ class PlainNetwork(nn.Module):
         merged = [merge[name](layers) for name in self.slots["merging"]]
         return mix(merged, alpha["merging"], readout.scales["merging"])
 
-    def wide(self, states, graph, n_graphs, alpha):
-        pools = pyg.global_mean_pool, pyg.global_add_pool, pyg.global_max_pool
-        pooled = [pool(h.relu(), graph, n_graphs) for h in states for pool in pools]
-        return (torch.cat(pooled, 1) + 0.01).sqrt() - 0.1
+    def wide(self, states, graph, n_graphs, alpha, k):
+        """Pool every layer. Counts are tested apart, and are zeros here."""
+        pools = {
+            "mean": pyg.global_mean_pool,
+            "sum": pyg.global_add_pool,
+            "max": pyg.global_max_pool,
+        }
+        names = self.fused.blueprint.poolings[k : k + 1] or pools
+        pooled = torch.cat([pools[n](h.relu(), graph, n_graphs) for h in states for n in names], 1)
+        return F.pad((pooled + 0.01).sqrt() - 0.1, (0, self.fused.readout.width - pooled.shape[1]))
 
     def normalise(self, h, norm, k):
         if isinstance(norm, nn.LayerNorm):

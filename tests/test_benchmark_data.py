@@ -26,8 +26,9 @@ def test_the_factors_differ_and_all_get_their_share(benchmark, name):
     model = DSGASTransformer(random_state=0).fit(graphs)
     assert mean_factor_similarity(model.transform(graphs), 4) <= 0.5
     assert model.factor_proba(graphs).mean(0).min() > 0.15
-    start = DSGASTransformer(max_epochs=0, random_state=0).fit(graphs).mixture_
-    assert all(np.abs(model.mixture_[slot] - start[slot]).max() > 0.05 for slot in start)
+    other = DSGASTransformer(random_state=1).fit(graphs)
+    agreement = np.corrcoef(model.factor_scores(graphs).T, other.factor_scores(graphs).T)
+    assert agreement.diagonal(4).min() > 0.85
 
 
 def test_the_demo_runs_on_a_path(data_home):

@@ -105,9 +105,11 @@ def test_the_head_is_a_logistic_regression(pretrained, y):
     np.testing.assert_allclose(proba, reference.predict_proba(rows), atol=0.01)
 
 
-def test_tuning_moves_weights_and_mixtures_of_a_copy(model, pretrained):
+def test_tuning_moves_weights_and_mixtures_of_a_copy(model):
+    pretrained = DSGASTransformer(**QUICK, readout="searched").fit(GRAPHS)
     rows = pretrained.transform(GRAPHS)
-    tuned = model.set_params(max_epochs=8, learning_rate=3e-3).fit(GRAPHS, THIRDS).transformer_
+    model.set_params(transformer=pretrained, max_epochs=8, learning_rate=3e-3)
+    tuned = model.fit(GRAPHS, THIRDS).transformer_
     assert abs(tuned.transform(GRAPHS) - rows).max() > 0.1
     best = min(model.history_, key=lambda epoch: epoch["valid_loss"])
     for slot, mixture in tuned.mixture_.items():

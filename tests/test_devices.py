@@ -29,9 +29,11 @@ from tests.second_device import DEVICE, second_device
 
 TINY = QUICK | {"n_layers": 1, "max_epochs": 1}
 GRAPHS, (GRAPH, CLASSES) = Graphs(wheels()), communities()
+MANY = Graphs(random_graphs(40, 0))
 WORDS = Nodes(GRAPH, sparse.random_array((90, 200), density=0.1, rng=0))
 CASES = {
     "graphs": (DSGASTransformer(**TINY), GRAPHS),
+    "default budget": (DSGASTransformer(k=2, n_layers=1, factor_size=8, random_state=0), MANY),
     "paper": (DSGASTransformer(**paper_settings() | TINY, cuda_graphs=True), GRAPHS),
     "gumbel": (
         DSGASTransformer(**TINY, search="gumbel", space="autognn", learning_rate=0.01),

@@ -71,8 +71,8 @@ def test_pandas_output_is_indexed_by_id():
 
 def test_skorchs_freezer_holds(graphs):
     def changed(*callbacks):
-        start = graph_model().fit(graphs).to_module().state_dict()
-        model = DSGASTransformer(**QUICK, callbacks=callbacks).fit(graphs)
+        start = graph_model(search="darts").fit(graphs).to_module().state_dict()
+        model = DSGASTransformer(**QUICK, search="darts", callbacks=callbacks).fit(graphs)
         return {n for n, p in model.to_module().named_parameters() if not p.equal(start[n])}
 
     everything = changed()

@@ -20,7 +20,7 @@ from sklearn_dsgas import (
 )
 from sklearn_dsgas.datasets import make_factor_graphs
 from sklearn_dsgas.levels import NodeLevel
-from sklearn_dsgas.nn import Model, Output, Seeded
+from sklearn_dsgas.nn import GraphOutput, Model, Seeded
 from sklearn_dsgas.search.gradient import Run
 from sklearn_dsgas.training import Schedule, train
 from tests.helpers import communities, generator, make_network, make_store, whole
@@ -29,10 +29,9 @@ GRAPHS = make_store(make_factor_graphs(48, random_state=0).data, structural=True
 
 
 def node_store():
-    settings = {"enriched": True, "max_epochs": 1, "batch_size": 90, "device": torch.device("cpu")}
-    store = (
-        NodeLevel().prepare(Nodes(communities()[0]), rng=np.random.default_rng(0), **settings).store
-    )
+    settings = {"enriched": True, "n_factors": 3, "max_epochs": 1, "batch_size": 90}
+    nodes, rng = Nodes(communities()[0]), np.random.default_rng(0)
+    store = NodeLevel().prepare(nodes, rng=rng, device=torch.device("cpu"), **settings).store
     store.dtype = torch.float64
     return store
 
@@ -40,7 +39,10 @@ def node_store():
 def make_run(store, pretext, readout, **space):
     network = make_network(whole(store), readout=readout, d=8, **space)
     with Seeded(generator()):
-        model, head = Model(network, Output()).double(), pretext.make_head(network).double()
+        model, head = (
+            Model(network, GraphOutput(network)).double(),
+            pretext.make_head(network).double(),
+        )
     return Run(model, pretext, head, 0.02, generator())
 
 
@@ -63,6 +65,7 @@ def loss_before_and_after(run, phase, store, n_steps=25):
     [
         (GraphCL(), "searched"),
         (Patterns(), "searched"),
+        (Patterns(), "wide"),
         (LaGraph(), "shared_nodes"),
         (Neighbours(), "nodes"),
     ],

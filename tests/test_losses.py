@@ -20,8 +20,8 @@ from sklearn_dsgas.nn import Router, Seeded, SuperNetwork
 from sklearn_dsgas.objectives.contrast import contrast_loss
 from sklearn_dsgas.objectives.counts import cell_counts, subtree_counts
 from sklearn_dsgas.objectives.graphcl import info_nce
-from sklearn_dsgas.objectives.patterns import ridge_losses
 from sklearn_dsgas.objectives.redundancy import redundancy
+from sklearn_dsgas.objectives.ridge import ridge_losses
 from sklearn_dsgas.objectives.routing import imbalance, routed_loss
 from sklearn_dsgas.objectives.views import draw_view
 from sklearn_dsgas.search.augmentations import AUGMENTATIONS, Augmenter
@@ -127,7 +127,8 @@ def test_cell_counts_follow_the_features_that_a_factor_sees():
     for graph, value in zip(graphs, (0.0, 5.0, 0.0), strict=True):
         nx.set_node_attributes(graph, value, "x")
     batch = whole(make_store(graphs, structural=True))
-    by_attributes, by_structure = cell_counts(batch, torch.eye(3).double()[:2], 2, generator())
+    inputs, shares = [*batch.inputs.values()], torch.eye(3).double()[:2]
+    by_attributes, by_structure = cell_counts(batch, inputs, shares, 2, generator())
     assert_close(by_attributes[0], by_attributes[2])
     assert_close(by_structure[0], by_structure[1])
     assert by_attributes[0] @ by_attributes[1] < 0.3

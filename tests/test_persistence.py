@@ -55,6 +55,7 @@ INPUTS = {"graphs": wheels(), "nodes": wheel(9)}
             **QUICK | {"n_layers": np.int64(1)},
             search=Architecture({"aggregation_1": ["gin", "gat"]}),
         ).set_output(transform="pandas"),
+        DSGASTransformer(**QUICK, factor_size=5),
         DSGASNodeTransformer(**QUICK),
         DSGASNodeTransformer(**QUICK, features="raw", pretext="lagraph", readout="searched"),
     ],
@@ -67,6 +68,10 @@ def test_a_model_comes_back_whole(model, tmp_path):
     np.testing.assert_array_equal(loaded.transform(X), model.transform(X))
     np.testing.assert_array_equal(loaded.factor_proba(X), model.factor_proba(X))
     assert (loaded.history_, loaded.architecture_) == (model.history_, model.architecture_)
+    assert str(loaded.architecture_) == str(model.architecture_)
+    if model.readout == "wide":
+        np.testing.assert_array_equal(loaded.factor_scores(X), model.factor_scores(X))
+        assert loaded.describe_factors() == model.describe_factors()
     np.testing.assert_array_equal(clone(loaded).fit_transform(X), model.transform(X))
 
 

@@ -138,7 +138,8 @@ def test_the_best_trial_wins_by_the_users_scorer(graphs):
     table = pd.DataFrame(model.trials_).sort_values("rank_score")
     assert table.score.is_monotonic_decreasing
     assert Architecture.from_json(table.architecture.iloc[0]) == model.architecture_
-    assert (table.architecture[0], round(table.score[0])) == (GIN.to_json(), 2)
+    assert Architecture.from_json(table.architecture[0]).choices.items() >= GIN.choices.items()
+    assert round(table.score[0]) == 2
 
 
 def test_a_failed_trial_is_recorded_and_ctrl_c_stops(graphs):
@@ -219,7 +220,11 @@ def test_an_architecture_seeds_a_search_and_moves_to_other_data(graphs):
     bare = [Data(edge_index=g.edge_index, num_nodes=g.num_nodes) for g in graphs]
     moved = DSGASTransformer(k=2, max_epochs=1, search=model.architecture_).fit(bare)
     assert moved.options_["aggregation_2"] == ("gat", "gin")
-    np.testing.assert_allclose(moved.mixture_["input"][1], 0.5)
+    assert moved.options_["input"] == ("local", "range", "all")
+    inputs = [name.replace("attributes", "all") for name in model.architecture_.choices["input"]]
+    assert list(moved.architecture_.choices["input"]) == inputs
+    on_nodes = DSGASNodeTransformer(**QUICK, search=model.architecture_).fit(communities()[0])
+    assert on_nodes.architecture_.choices.items() >= GIN.choices.items()
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -10,8 +10,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 from skorch.callbacks import Callback, EarlyStopping, GradientNormClipping, LRScheduler
 
-from sklearn_dsgas import DSGASTransformer, Graphs, Patterns
+from sklearn_dsgas import DSGAS, DSGASTransformer, Graphs, Patterns
 from sklearn_dsgas.levels import graphs as graph_level
+from sklearn_dsgas.search import gradient
 from sklearn_dsgas.training import LoopOptions, Schedule, schedule, train
 from tests.helpers import QUICK, assert_same_rows, make_phases, make_store, random_graphs
 
@@ -76,11 +77,14 @@ def test_an_epoch_holds_every_sample_once_in_bounded_batches():
     assert max(sizes[index].sum() for index in batches) <= 2 * schedule.MAX_BATCH_SIZE
 
 
-def test_the_auto_budget_does_not_grow_with_the_collection(monkeypatch, graphs):
+@pytest.mark.parametrize("search", ["darts", "dsgas"])
+def test_the_auto_budget_does_not_grow_with_the_collection(monkeypatch, graphs, search):
     monkeypatch.setattr(graph_level, "AUTO_GRAPHS", 128)
     monkeypatch.setattr(graph_level.GraphLevel, "auto_steps", 6)
+    monkeypatch.setattr(graph_level.GraphLevel, "short_steps", 6)
+    monkeypatch.setattr(gradient, "PATIENCE", 10)
     for copies in (4, 40):
-        model = DSGASTransformer(**QUICK | {"max_epochs": "auto"})
+        model = DSGASTransformer(k=2, n_layers=1, search=search, random_state=0)
         model.fit(Graphs(graphs)[np.tile(np.arange(40), copies)])
         assert sum(epoch["train_batch_count"] for epoch in model.history_) == 6
 
@@ -137,3 +141,24 @@ def test_the_static_step_trains_as_the_ordinary_one():
         return dict(module.named_parameters())
 
     torch.testing.assert_close(trained(True), trained(False), rtol=1e-4, atol=1e-5)
+
+
+def test_the_default_fit_undoes_steps_that_raise_the_held_out_loss(graphs):
+    class Wreck(Callback):
+        def on_batch_end(self, net, **kwargs):
+            for weight in net.module_["model"].network.weights().values():
+                weight.data.zero_()
+
+    model = DSGASTransformer(k=2, n_layers=1, search=DSGAS(objective=None), random_state=0)
+    wrecked = clone(model).set_params(callbacks=[Wreck()]).fit(graphs)
+    assert wrecked.n_iter_ == gradient.PATIENCE
+    assert_same_rows(
+        wrecked.transform(graphs), model.set_params(max_epochs=0).fit_transform(graphs)
+    )
+
+
+def test_early_stopping_on_a_loss_that_there_is_not(graphs):
+    with pytest.raises(
+        ValueError, match=r"monitors 'valid_loss', .* \['train_loss', 'search_loss'"
+    ):
+        DSGASTransformer(**QUICK, callbacks=[EarlyStopping()]).fit(graphs)

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -76,7 +77,8 @@ def test_fitted_state(fitted, graphs):
     for slot, mixture in fitted.mixture_.items():
         np.testing.assert_allclose(mixture.sum(1), 1, atol=1e-6)
         chosen = [fitted.options_[slot][i] for i in mixture.argmax(1)]
-        assert [slot, *chosen] in [line.split() for line in str(fitted.architecture_).splitlines()]
+        table = re.sub(r"\(.*?\)", "", str(fitted.architecture_))
+        assert [slot, *chosen] in [line.split() for line in table.splitlines()]
     proba = fitted.factor_proba(graphs)
     assert proba.shape == (40, 2)
     assert proba.std(0).min() > 0
@@ -107,13 +109,16 @@ def test_score_needs_no_labels_and_prefers_a_network_with_room():
     assert search.best_params_ == {"hidden_size": 16}
 
 
-def test_search_moves_the_mixtures_and_none_does_not(graphs):
-    start, none, searched = (
-        DSGASTransformer(**QUICK | settings).fit(graphs).mixture_["aggregation_1"]
-        for settings in ({"max_epochs": 0}, {"search": "none"}, {})
-    )
-    np.testing.assert_array_equal(none, start)
-    assert abs(searched - start).max() > 0.002
+@pytest.mark.parametrize("readout", ["wide", "searched"])
+def test_search_moves_the_mixtures_and_none_does_not(graphs, readout):
+    def movement(search):
+        first, last = DSGASTransformer(**QUICK, readout=readout, search=search).fit(graphs).history_
+        return max(
+            abs(np.subtract(last["mixture"][s], m)).max() for s, m in first["mixture"].items()
+        )
+
+    assert movement("none") == 0
+    assert movement("dsgas") > 0.002
 
 
 def test_an_architecture_is_trained_as_it_is(fitted, graphs):
