@@ -35,5 +35,5 @@ train, test, y_train, y_test = train_test_split(graphs, y, test_size=0.2, random
 model = Pipeline([("dsgas", DSGASTransformer(k=4, random_state=0, verbose=1)), ("svm", SVC())])
 model.fit(train, y_train)
 
-print(f"\n{model['dsgas'].architecture_}\n")
+print("", model["dsgas"].describe_factors(), model["dsgas"].architecture_, "", sep="\n\n")
 print(f"Accuracy on {len(test)} held-out graphs: {model.score(test, y_test):.1%}")

@@ -11,21 +11,22 @@ from sklearn.svm import SVC
 
 from sklearn_dsgas import DSGASTransformer
 from sklearn_dsgas.datasets import load_digit_graphs
-from sklearn_dsgas.plotting import ArchitectureDisplay, LossDisplay, MixtureDisplay
+from sklearn_dsgas.plotting import ArchitectureDisplay, LossDisplay
 
 graphs, y = load_digit_graphs(return_X_y=True)
 train, test, y_train, y_test = train_test_split(graphs, y, train_size=500, random_state=0)
 
-dsgas = DSGASTransformer(k=4, max_epochs=6, random_state=0)
+dsgas = DSGASTransformer(k=4, random_state=0)
 model = Pipeline([("dsgas", dsgas), ("svm", SVC())]).fit(train, y_train)
 print(f"Held-out accuracy: {model.score(test, y_test):.1%}")
 
 # %%
-# Each factor has a mixture of options in every slot. The lines follow the heaviest ones.
-display = ArchitectureDisplay.from_estimator(model)
+# What the factors follow, and what each chose.
+print(dsgas.describe_factors(), dsgas.architecture_, sep="\n\n")
 
 # %%
-display = MixtureDisplay.from_estimator(model)
+# The same choices as paths. A hollow dot is a tie, which went to the cheaper option.
+display = ArchitectureDisplay.from_estimator(model)
 
 # %%
 display = LossDisplay.from_estimator(model)

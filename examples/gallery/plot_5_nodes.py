@@ -30,5 +30,7 @@ for name, X in {"Features": table[["u", "v", "w"]], "Embeddings": model.transfor
     print(f"{name}: {cross_val_score(LogisticRegression(), X, group).mean():.1%}")
 
 # %%
-# The factors differ in how far they look: factor 1 mostly sees the node itself.
+print(model.describe_factors(), model.architecture_, sep="\n\n")
+
+# %%
 display = FactorEmbeddingDisplay.from_estimator(model, nodes, group)
