@@ -1,48 +1,76 @@
-"""What the factors learn on planted data, and how well the label-free score ranks settings."""
+"""Whether each block holds one cause, and whether two fits find the same. It resumes."""
 
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from common import arguments, cell, print_table
-from scipy.stats import spearmanr
+from scipy.optimize import linear_sum_assignment
 
-from sklearn_dsgas import DSGASTransformer
-from sklearn_dsgas.datasets import fetch_graphs, make_factor_graphs
-from sklearn_dsgas.datasets.factors import FACTOR_NAMES
-from sklearn_dsgas.evaluation import factor_predictability, folds, specialisation, svm_accuracies
+from sklearn_dsgas import DSGASNodeTransformer, DSGASTransformer, Graphs, datasets
+from sklearn_dsgas.evaluation import factor_predictability, specialisation
 
-SETTINGS = [
-    {"k": k, "hidden_size": width, "n_layers": depth, "readout": readout}
-    for k, width, depth in [(1, 4, 1), (1, 16, 3), (2, 8, 2), (4, 4, 3), (4, 32, 1), (4, 32, 3)]
-    for readout in ("wide", "searched")
-]
+GENERATORS = ["make_factor_graphs", "make_block_graphs", "make_factor_nodes"]
 
 
-def planted(max_epochs, seed):
-    graphs, factors = make_factor_graphs(random_state=seed, return_X_y=True)
-    Z = DSGASTransformer(max_epochs=max_epochs, random_state=seed).fit_transform(graphs)
-    return factor_predictability(Z, factors, k=4).tolist()
+def planted(name, search, seed):
+    """Return the specialisation on new samples, by ridge regression and by neighbours."""
+    make = getattr(datasets, name)
+    kind = DSGASNodeTransformer if name.endswith("nodes") else DSGASTransformer
+    model = kind(search=search, random_state=seed).fit(make(random_state=seed).data)
+    X, causes = make(random_state=seed + 1000, return_X_y=True)
+    Z = model.transform(X)
+    return [
+        specialisation(factor_predictability(Z, causes, model.k, n_neighbors=n)) for n in (None, 10)
+    ]
 
 
-def ranking(name):
-    (graphs, y), pairs = fetch_graphs(name, return_X_y=True), []
-    for settings in SETTINGS:
-        model = DSGASTransformer(**settings, max_epochs=2, random_state=0).fit(graphs)
-        accuracy = svm_accuracies(model.transform(graphs), y, folds(y, 0), [1]).mean()
-        pairs.append((model.score(graphs), accuracy))
-    return spearmanr(pairs).statistic
+def halves(name, seed):
+    """Fit two seeds on disjoint halves, and compare them on graphs of both."""
+    if name == "HIV":
+        graphs = Graphs.from_smiles(
+            pd.read_csv(datasets.get_data_home() / "molecules/HIV.csv.gz").smiles
+        )
+    else:
+        graphs = datasets.fetch_graphs(name).data
+    order = np.random.default_rng(seed).permutation(len(graphs))
+    models = [DSGASTransformer(random_state=2 * seed + i).fit(graphs[order[i::2]]) for i in (0, 1)]
+    some = graphs[order[:2000]]
+    correlations = np.corrcoef(*(model.factor_scores(some).T for model in models))[:4, 4:]
+    own, matched = linear_sum_assignment(abs(correlations), maximize=True)
+    first, second = (model.architecture_ for model in models)
+    agree = {
+        s: np.equal(first.choices[s], np.take(second.choices[s], matched)) for s in first.choices
+    }
+    clear = ~np.array([[first.ties[s], np.take(second.ties[s], matched)] for s in agree])
+    proba = models[0].factor_proba(some), models[1].factor_proba(some)[:, matched]
+    return {
+        "Matched factors' correlation": abs(correlations[own, matched]).mean(),
+        "The least of them": abs(correlations[own, matched]).min(),
+        "Same place and sign": (correlations.diagonal() > 0.5).mean(),
+        "Choices that are clear": clear.mean(),
+        "Clear choices that agree": (np.array([*agree.values()])[:, None] & clear).sum()
+        / clear.sum(),
+        "Inputs that agree": agree["input"].mean(),
+        "Mean top probability": np.max(proba, axis=2).mean(),
+        "Same top factor": np.equal(*np.argmax(proba, axis=2)).mean(),
+    }
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, sets=["PROTEINS", "IMDB-BINARY", "NCI1", "ENZYMES"])
-    for title, epochs in (("Default", "auto"), ("Untrained", 0)):
-        r2 = [cell(partial(planted, epochs, seed), "planted", title, seed) for seed in range(3)]
-        rows = {
-            f"block {i}": {
-                name: f"{value:.2f}" for name, value in zip(FACTOR_NAMES, row, strict=True)
-            }
-            for i, row in enumerate(np.mean(r2, axis=0))
-        }
-        print_table(f"{title}: specialisation {np.mean([*map(specialisation, r2)]):.3f}", rows)
-    ranks = {name: f"{cell(partial(ranking, name), 'ranking', name):.2f}" for name in options.sets}
-    print_table("Score against accuracy", {"Spearman's rank correlation": ranks})
+    options = arguments(__doc__, generators=GENERATORS, sets=["NCI1", "HIV"], seeds=range(5))
+
+    def mean(measure, *key):
+        cells = [
+            cell(partial(measure, *key, seed), "factors", *key, seed) for seed in options.seeds
+        ]
+        return pd.DataFrame(cells).mean().map("{:.2f}".format)
+
+    rows = {}
+    for name in options.generators:
+        ours, drawn = (mean(planted, name, search) for search in ("dsgas", "none"))
+        titles = "By ridge", "By neighbours", "Drawn, by ridge", "Drawn, by neighbours"
+        rows[f"`{name}`"] = dict(zip(titles, [*ours, *drawn], strict=True))
+    print_table("Specialisation", rows)
+    table = pd.DataFrame({name: mean(halves, name) for name in options.sets})
+    print_table("Two halves", table.to_dict("index"))

@@ -52,7 +52,7 @@ class Plain:
     def transform(self, data):
         self.network.eval()
         z = torch.cat([self.network(*batch) for batch in self.batches(data)], dim=1)
-        return self.model.rows(z, None).cpu()
+        return self.model.output.blocks(z, None).cpu()
 
     def graph_epoch(self, data):
         for batch in self.batches(data, shuffle=True):

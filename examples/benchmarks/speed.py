@@ -56,15 +56,14 @@ def epochs(name):
 def transforms(name):
     graphs, row = fetch_graphs(name).data, {}
     data = graphs.to_pyg()
-    for title, settings in (("Paper", paper_settings()), ("Default", {})):
-        model = DSGASTransformer(**settings | {"max_epochs": 0}).fit(graphs)
-        plain, ready = Plain(model, DEVICE), with_features(model, graphs)
-        for what, part, repeats in (("all", slice(None), 2), ("one", slice(1), 30)):
-            times = (
-                timed(partial(run, X[part]), repeats)
-                for run, X in ((plain.transform, ready), (model.transform, data))
-            )
-            row[f"{title}, {what}"] = ratio(*times)
+    paper, default = (
+        DSGASTransformer(**s | {"max_epochs": 0}).fit(graphs) for s in (paper_settings(), {})
+    )
+    plain, ready = Plain(paper, DEVICE), with_features(paper, graphs)
+    for what, part, repeats in (("all graphs", slice(None), 2), ("one", slice(1), 30)):
+        pairs = (plain.transform, ready), (paper.transform, data), (default.transform, data)
+        theirs, ours, usual = (1000 * timed(partial(run, X[part]), repeats) for run, X in pairs)
+        row |= {f"Paper's, {what}": ratio(theirs, ours), f"Default, {what}": f"{usual:.3g}"}
     return row
 
 
