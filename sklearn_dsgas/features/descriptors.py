@@ -67,6 +67,11 @@ class Descriptors(ABC):
         listed = cls._names(names, structure, paired, real)
         return cls(basis, paired, real, sample.mean(axis=0), floor.astype(np.float32), (*listed,))
 
+    @property
+    def weights(self) -> np.ndarray:
+        """How much each measure counts in finding the factors, before the data are seen."""
+        return np.ones(len(self.names))
+
     def transform(self, encoded: Encoded) -> np.ndarray:
         """Return the measures, of shape (n_samples, len(names))."""
         return self._measure(encoded, with_errors=False)[0]

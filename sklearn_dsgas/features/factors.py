@@ -69,7 +69,8 @@ class Factors:
         spread = np.where(varies, spread, np.inf)
         # A rare category varies through a few samples alone.
         rarity = np.maximum((((sample - centre) / spread) ** 4).mean(axis=0) / 3, 1) ** -0.5
-        weight = varies * rarity * (1 - noise / spread**2).clip(min=0) ** RELIABILITY_POWER
+        reliability = (1 - noise / spread**2).clip(min=0) ** RELIABILITY_POWER
+        weight = descriptors.weights * varies * rarity * reliability
 
         levelled = _levelled(sample, centre, spread, limit)
         mean, scale = levelled.mean(axis=0), varies / (levelled.std(axis=0) + 1e-12)

@@ -7,6 +7,9 @@ from sklearn_dsgas.features.descriptors import Descriptors
 from sklearn_dsgas.features.layout import Encoded
 from sklearn_dsgas.graphs import Matrix
 
+TWO_HOP_WEIGHT = 0.8
+"""Likeness two hops apart counts less, so that a plainer measure of equal strength wins."""
+
 
 class GraphDescriptors(Descriptors):
     """A graph's size, its nodes' mean features, and how its attributes and degrees are laid out.
@@ -15,6 +18,12 @@ class GraphDescriptors(Descriptors):
     """
 
     MAX_COLUMNS = 128
+
+    @property
+    def weights(self) -> np.ndarray:
+        """One for each measure; see `Descriptors.weights`."""
+        n = len(self.floor)
+        return np.repeat([1, TWO_HOP_WEIGHT], [len(self.names) - n, n])
 
     @staticmethod
     def _of_samples(x: Matrix, encoded: Encoded) -> Matrix:
