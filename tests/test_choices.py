@@ -139,6 +139,11 @@ def test_every_group_reaches_a_factor(taken, seed):
     assert all(choice.clarity == math.inf for choice in changed)
 
 
+def test_a_tie_goes_to_a_group_that_no_factor_has():
+    losses = {"a": np.zeros(2), "b": np.ones(2), "all": np.zeros(2)}
+    assert cover([Choice("a", 3.0), Choice("a", 0.5, ("b",))], "ab", losses)[1] == Choice("b", 0.5)
+
+
 def test_the_contrast_wins_a_tie_only_where_the_held_out_loss_falls():
     network = make_network(whole(make_store(random_graphs(8, 0))), k=2, readout="wide")
     choices = {slot: [Choice("mlp", 0.5, ("gin",))] * 2 for slot in network.slots}

@@ -98,7 +98,8 @@ def cover(
 ) -> list[Choice]:
     """Change as few inputs as it takes for every group to reach some factor.
 
-    `losses` holds, for each option, what each factor would lose by taking it.
+    `losses` holds, for each option, what each factor would lose by taking it. A factor for which
+    a missing group tied with its choice takes that group first.
     """
     inputs = list(inputs)
     while missing := [g for g in groups if not {g, ALL_INPUTS} & {c.option for c in inputs}]:
@@ -106,6 +107,10 @@ def cover(
         spare = [
             i for i, option in enumerate(taken) if taken.count(option) > 1 or option not in groups
         ]
+        if ties := [(i, group) for i in spare for group in missing if group in inputs[i].tied]:
+            i, option = min(ties, key=lambda move: losses[move[1]][move[0]])
+            inputs[i] = Choice(option, inputs[i].clarity)
+            continue
         moves = [(i, ALL_INPUTS) for i in range(len(inputs))]
         moves += [(i, group) for i in spare for group in missing if len(missing) <= len(spare)]
         i, option = min(moves, key=lambda move: losses[move[1]][move[0]])

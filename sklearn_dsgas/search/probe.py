@@ -27,9 +27,12 @@ SIZE, LEAST_SAMPLES, MAX_SIZE = 120_000, 256, 500_000
 """The nodes plus edges that the probes see: more, up to the last, to have so many samples."""
 MAX_SAMPLES, COUNTED_SAMPLES = 2048, 512
 
-LEAST_PURITY, LEAST_GAIN = 0.02, 0.02
+LEAST_PURITY, LEAST_GAIN = 0.02, 0.01
 """The smallest differences that count: in the share of a column's variance that a factor explains,
 and in the share of the factor that a layer explains."""
+JOINT_WEIGHT = 0.5
+"""What an input's columns explain of a factor together counts this much, beside their purity. It
+tells the inputs apart where no single column shows the factor."""
 FURTHER_WEIGHT = 1.0
 """What explaining the components after the factors is worth to a layer, beside its own factor."""
 
@@ -107,7 +110,7 @@ class Probe:
         return chosen
 
     def _inputs_and_poolings(self) -> Choices:
-        """Give each factor the input and the pooling whose columns show it most purely."""
+        """Give each factor the input and the pooling whose columns show it best."""
         inputs = self.slots.get(Kind.INPUT, ("",))
         poolings = self.slots.get(Kind.POOLING, ("",))
         one_layer = Slots([*self.slots.of(Kind.INPUT), Slot(Kind.AGGREGATION, ("sage",), 1)])
@@ -124,8 +127,10 @@ class Probe:
         )
         # By factor, input, pooling and column.
         purity = _purity(columns, self.scores).permute(3, 0, 1, 2)
+        errors = loo_residuals(columns.flatten(0, 1), self.scores).square().mean(1)
+        merit = purity - JOINT_WEIGHT * errors.T.reshape(*purity.shape[:3], 1)
         best = torch.stack(
-            [own[range(len(inputs)), own.mean(2).argmax(1).tolist()] for own in purity]
+            [own[range(len(inputs)), own.mean(2).argmax(1).tolist()] for own in merit]
         )
 
         chosen = [_decide(inputs, own, LEAST_PURITY) for own in best]
@@ -136,7 +141,7 @@ class Probe:
             choices[Kind.INPUT.value] = chosen = cover(chosen, self.batch.layout.required, losses)
         if self.slots.of(Kind.POOLING):
             rows = (
-                own[inputs.index(choice.option)] for own, choice in zip(purity, chosen, strict=True)
+                own[inputs.index(choice.option)] for own, choice in zip(merit, chosen, strict=True)
             )
             choices[Kind.POOLING.value] = [_decide(poolings, row, LEAST_PURITY) for row in rows]
         return choices
