@@ -163,6 +163,11 @@ def test_the_papers_network_has_no_factors_to_describe():
         model.describe_factors()
 
 
+def test_a_description_needs_a_measure(graphs):
+    with pytest.raises(ValueError, match="n_measures == 0"):
+        graph_model().fit(graphs).describe_factors(0)
+
+
 def test_wide_attributes_are_named_by_their_heaviest_columns():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(400, 60))

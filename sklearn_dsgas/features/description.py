@@ -1,8 +1,10 @@
 """The factors in plain words."""
 
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 from sklearn_dsgas.features.factors import Factors
 
@@ -44,6 +46,7 @@ class FactorDescriptions(tuple[FactorDescription, ...]):
 
 def describe(factors: Factors, n_measures: int) -> FactorDescriptions:
     """List the measures that each factor is most correlated with."""
+    check_scalar(n_measures, "n_measures", Integral, min_val=1)
     names, described = factors.descriptors.names, []
     for share, correlations in zip(factors.shares.tolist(), factors.correlations.T, strict=True):
         # Measures that say the same differ in the last digits; the plainer ones come first.

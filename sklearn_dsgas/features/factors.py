@@ -22,8 +22,8 @@ N_FURTHER = 8
 class Factors:
     """The leading components of a sample's measures, rotated so that each holds one cause.
 
-    They come in the order of the variance that they explain, and each rises with the measure that
-    it follows most.
+    They come in the order of the variance that they explain, and each rises with the first of the
+    measures that weigh most in it.
 
     Attributes
     ----------
