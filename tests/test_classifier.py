@@ -22,8 +22,8 @@ from sklearn_dsgas import (
 )
 from sklearn_dsgas.datasets import make_factor_graphs
 from sklearn_dsgas.levels import GraphStore
-from sklearn_dsgas.objectives.head import Head
-from sklearn_dsgas.objectives.targets import Targets
+from sklearn_dsgas.objectives.head import LogisticHead
+from sklearn_dsgas.objectives.targets import Classes
 from tests.helpers import QUICK, communities
 
 GRAPHS, FACTORS = make_factor_graphs(120, random_state=0, return_X_y=True)
@@ -99,7 +99,7 @@ def test_several_labels_with_gaps(model):
 @pytest.mark.parametrize("y", [BINARY, THIRDS])
 def test_the_head_is_a_logistic_regression(pretrained, y):
     rows = pretrained.transform(GRAPHS)
-    head = Head.fit(rows, y[:, None], np.ones((120, 1)), C=4.0)
+    head = LogisticHead.fit(rows, y[:, None], np.ones((120, 1)), C=4.0)
     reference = LogisticRegression(C=4 / rows.var(0).sum(), tol=1e-8, max_iter=999).fit(rows, y)
     proba = head(torch.tensor(rows))[:, 0].softmax(-1)
     np.testing.assert_allclose(proba, reference.predict_proba(rows), atol=0.01)
@@ -143,10 +143,14 @@ def test_an_unfitted_transformer_is_pretrained_on_all(model):
 
 def test_the_validation_part_is_stratified_or_given(model):
     y = np.repeat([0, 1, 2, -1], [40, 10, 1, 69])
-    targets, n_train = Targets.read(y, -1, None).split(None, 120, 0.2, seed=0)
+    targets, n_train = Classes.read(y, np.ones(120), -1, None).split(
+        None, np.arange(120), 0.2, seed=0
+    )
     assert np.bincount(y[targets.positions[n_train:]], minlength=3).tolist() == [8, 2, 0]
     assert model.fit(GRAPHS, y).classes_.tolist() == [0, 1, 2]
-    targets, n_train = Targets.read(y, -1, None).split([45, 3, 99], 120, 0.2, seed=0)
+    targets, n_train = Classes.read(y, np.ones(120), -1, None).split(
+        [45, 3, 99], np.arange(120), 0.2, seed=0
+    )
     assert targets.positions[n_train:].tolist() == [3, 45]
     with pytest.raises(ValueError, match="all labels of class 2"):
         model.fit(GRAPHS, y, validation=y == 2)

@@ -18,8 +18,8 @@ from sklearn.utils.validation import check_consistent_length
 from sklearn_dsgas.graphs import Graphs, Nodes
 from sklearn_dsgas.objectives.labels import (
     Marker,
+    as_groups,
     as_labels,
-    is_known,
     is_labelled,
     known_values,
     pandas_index,
@@ -96,13 +96,8 @@ class LabelledKFold(BaseCrossValidator):
         rows = np.flatnonzero(is_labelled(labels, settle_marker(labels, self.unlabelled)))
         known = known_values(labels[rows]) if labels.ndim == 1 else rows
         stratified = labels.ndim == 1 and self._can_stratify(known)
-        if groups is None:
-            kind, group = StratifiedKFold if stratified else KFold, np.arange(len(labels))
-        else:
-            kind = StratifiedGroupKFold if stratified else GroupKFold
-            if not (present := is_known(np.asarray(groups), None)).all():
-                raise ValueError(f"Row {present.argmin()} has no group. Give it one of its own.")
-            group = np.unique(np.asarray(groups), return_inverse=True)[1]
+        kinds = (KFold, StratifiedKFold) if groups is None else (GroupKFold, StratifiedGroupKFold)
+        kind, group = kinds[int(stratified)], as_groups(groups, labels)
         folds = kind(self.n_splits, shuffle=self.shuffle, random_state=self.random_state)
         for _, test in folds.split(rows, known, None if groups is None else group[rows]):
             yield np.flatnonzero(~np.isin(group, group[rows[test]])), rows[test]

@@ -11,24 +11,24 @@ from sklearn_dsgas.graphs import split_by_size
 from sklearn_dsgas.levels import Store
 from sklearn_dsgas.levels.graphs import CPU_PASS
 from sklearn_dsgas.nn import Batch, Model
-from sklearn_dsgas.objectives.head import C_GRID, Head
+from sklearn_dsgas.objectives.head import Head
 from sklearn_dsgas.objectives.targets import Targets
 from sklearn_dsgas.training import History, KeepBest, LoopOptions, Phase, Schedule, train
 
 AUTO_STEPS = 300
 """The most steps that ``max_epochs="auto"`` aims for."""
 MIXTURE_RATE = 0.01
-DEFAULT_C = 64.0
-"""For so few labels that none can be held out."""
 
 
 def choose_head(rows: np.ndarray, targets: Targets, n_train: int) -> tuple[Head, float]:
     """Return the head for the first `n_train` rows that does best on the rest, and its C."""
-    parts = rows, targets.codes, targets.weights
+    parts = rows, targets.values, targets.weights
     training = [part[:n_train] for part in parts]
     validation = [torch.tensor(part[n_train:]) for part in parts]
-    heads = {C: Head.fit(training[0], training[1], training[2], C) for C in C_GRID}
-    best = min(C_GRID, key=lambda C: heads[C].loss(*validation).item())
+    heads = {
+        C: targets.HEAD.fit(training[0], training[1], training[2], C) for C in targets.HEAD.C_GRID
+    }
+    best = min(heads, key=lambda C: heads[C].loss(*validation).item())
     return heads[best], best
 
 
@@ -68,13 +68,13 @@ class FineTuning:
         """Tune the model, leave it in its best state, and return the record of epochs."""
         store, network, device = self.store, self.model.network, self.store.device
         module = nn.ModuleDict({"model": self.model, "head": head}).to(device).eval()
-        codes = torch.tensor(self.targets.codes, device=device)
+        values = torch.tensor(self.targets.values, device=device)
         weights = torch.tensor(self.targets.weights, dtype=torch.float32, device=device)
         validation = np.arange(self.n_train, len(store))
 
         def loss(batch: Batch) -> Tensor:
             rows = self.model(batch)[batch.samples]
-            return head.loss(rows, codes[batch.index], weights[batch.index])
+            return head.loss(rows, values[batch.index], weights[batch.index])
 
         def some_validation(index: np.ndarray) -> np.ndarray:
             return np.random.default_rng(index).permutation(validation)[: batch_size // 2]

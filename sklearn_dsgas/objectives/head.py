@@ -1,30 +1,33 @@
-"""The linear layer on top of the embeddings: a logistic regression that gradients pass through."""
+"""The linear layer on top of the embeddings: a scikit-learn model that gradients pass through."""
 
 import warnings
-from typing import Self
+from abc import ABC, abstractmethod
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-C_GRID = (1.0, 4.0, 16.0, 64.0, 256.0, 1024.0)
-"""For rows of unit length."""
 
-
-class Head(nn.Module):
-    """One softmax for each task.
+class Head(nn.Module, ABC):
+    """One linear map for each task.
 
     Parameters
     ----------
-    weight : ndarray of shape (n_tasks, n_classes, width)
-    bias : ndarray of shape (n_tasks, n_classes)
+    weight : ndarray of shape (n_tasks, n_outputs, width)
+    bias : ndarray of shape (n_tasks, n_outputs)
     """
 
     weight: Tensor
     bias: Tensor
+
+    C_GRID: ClassVar[tuple[float, ...]] = (1.0, 4.0, 16.0, 64.0, 256.0, 1024.0)
+    """The inverse penalties to choose among, for rows of unit length."""
+    DEFAULT_C: ClassVar[float] = 64.0
+    """For so few labels that none can be held out."""
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
         super().__init__()
@@ -32,27 +35,15 @@ class Head(nn.Module):
         self.register_buffer("bias", torch.tensor(bias, dtype=torch.float32))
 
     @classmethod
-    def fit(cls, rows: np.ndarray, codes: np.ndarray, weights: np.ndarray, C: float) -> Self:
-        """Fit to rows of shape (n, width); `codes` and `weights` are as in `Targets`."""
+    def fit(cls, rows: np.ndarray, values: np.ndarray, weights: np.ndarray, C: float) -> Self:
+        """Fit to rows of shape (n, width); `values` and `weights` are as in `Targets`."""
         length = float(np.sqrt(rows.var(axis=0).sum())) + 1e-6
-        weight, bias = [], []
-        for y, w in zip(codes.T, weights.T, strict=True):
-            if len(np.unique(y[w > 0])) < 2:
-                # One class teaches nothing but the prior, smoothed by half a sample of each.
-                counts = np.bincount(y[w > 0], minlength=2) + 0.5
-                weight.append(np.zeros((2, rows.shape[1])))
-                bias.append(np.log(counts / counts[0]))
-                continue
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                model = LogisticRegression(C=C).fit(rows / length, y, sample_weight=w)
-            # With two classes, scikit-learn gives the second one's logit against a first of 0.
-            missing = len(model.classes_) - len(model.coef_)
-            weight.append(np.pad(model.coef_ / length, ((missing, 0), (0, 0))))
-            bias.append(np.pad(model.intercept_, (missing, 0)))
-        return cls(np.array(weight), np.array(bias))
+        scaled, tasks = rows / length, zip(values.T, weights.T, strict=True)
+        weight, bias = zip(*(cls._fit_task(scaled, y, w, C) for y, w in tasks), strict=True)
+        return cls(np.array(weight) / length, np.array(bias))
 
     def forward(self, rows: Tensor) -> Tensor:
-        """Return logits of shape (n, n_tasks, n_classes)."""
+        """Return outputs of shape (n, n_tasks, n_outputs)."""
         return torch.einsum("nw,tcw->ntc", rows, self.weight) + self.bias
 
     def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
@@ -61,6 +52,59 @@ class Head(nn.Module):
         weight, bias = (p[:, outputs].flatten(0, 1) for p in (self.weight, self.bias))
         return weight.numpy(force=True), bias.numpy(force=True).astype(np.float64)
 
-    def loss(self, rows: Tensor, codes: Tensor, weights: Tensor) -> Tensor:
-        """Return the weighted mean cross-entropy."""
-        return (F.cross_entropy(self(rows).mT, codes, reduction="none") * weights).mean()
+    def loss(self, rows: Tensor, values: Tensor, weights: Tensor) -> Tensor:
+        """Return the weighted mean of the losses."""
+        return (self._losses(self(rows), values) * weights).mean()
+
+    @staticmethod
+    @abstractmethod
+    def _fit_task(
+        rows: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return one task's weight and bias."""
+
+    @staticmethod
+    @abstractmethod
+    def _losses(outputs: Tensor, values: Tensor) -> Tensor:
+        """Return losses of shape (n, n_tasks)."""
+
+
+class LogisticHead(Head):
+    """A softmax over each task's classes."""
+
+    @staticmethod
+    def _fit_task(
+        rows: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if len(np.unique(y[weights > 0])) < 2:
+            # One class teaches nothing but the prior, smoothed by half a sample of each.
+            counts = np.bincount(y[weights > 0], minlength=2) + 0.5
+            return np.zeros((2, rows.shape[1])), np.log(counts / counts[0])
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = LogisticRegression(C=C).fit(rows, y, sample_weight=weights)
+        # With two classes, scikit-learn gives the second one's logit against a first of 0.
+        missing = len(model.classes_) - len(model.coef_)
+        return np.pad(model.coef_, ((missing, 0), (0, 0))), np.pad(model.intercept_, (missing, 0))
+
+    @staticmethod
+    def _losses(outputs: Tensor, values: Tensor) -> Tensor:
+        return F.cross_entropy(outputs.mT, values, reduction="none")
+
+
+class RidgeHead(Head):
+    """Least squares on each standardised target."""
+
+    C_GRID = tuple(4.0**power for power in range(-3, 6))
+    DEFAULT_C = 4.0
+
+    @staticmethod
+    def _fit_task(
+        rows: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        known = weights > 0
+        model = Ridge(1 / C).fit(rows[known].astype(np.float64), y[known], weights[known])
+        return model.coef_[None], np.array([model.intercept_])
+
+    @staticmethod
+    def _losses(outputs: Tensor, values: Tensor) -> Tensor:
+        return (outputs[..., 0] - values).square()

@@ -1,5 +1,6 @@
 """Labels as users give them, and which of them are missing."""
 
+from collections.abc import Sized
 from numbers import Real
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,47 @@ def as_labels(y: ArrayLike | None, X: object = None) -> np.ndarray:
     if labels.ndim not in (1, 2):
         raise ValueError(f"y needs one row a sample, got shape {labels.shape}.")
     return column_or_1d(labels, warn=True) if labels.shape[1:] == (1,) else labels
+
+
+def as_numbers(values: np.ndarray, name: str) -> np.ndarray:
+    """Return floats of the same shape, with NaN for the missing ones; text may spell a number."""
+    known, numbers = is_known(values, None), np.full(values.shape, np.nan)
+    given = values[known]
+    numbers[known] = given if given.dtype.kind in "biuf" else parse_numbers(map(str, given))
+    if len(wrong := np.argwhere(known & ~np.isfinite(numbers))):
+        value = values[tuple(wrong[0])]
+        value = value.item() if isinstance(value, np.generic) else value
+        raise ValueError(
+            f"Row {wrong[0, 0]} of {name} holds {value!r}, which is not a finite number."
+        )
+    return numbers
+
+
+def as_weights(sample_weight: ArrayLike | None, X: Graphs | Nodes) -> np.ndarray:
+    """Return a weight of at least 0 for each sample; by default ones."""
+    if sample_weight is None:
+        return np.ones(len(X))
+    weights = as_numbers(_one_a_sample(sample_weight, X, "sample_weight"), "sample_weight")
+    if not (is_valid := weights >= 0).all():
+        row = is_valid.argmin()
+        raise ValueError(f"Row {row} of sample_weight is {weights[row]:g}, but must be 0 or more.")
+    return weights
+
+
+def as_groups(groups: ArrayLike | None, X: Sized) -> np.ndarray:
+    """Return the number of each sample's group; by default each is its own."""
+    if groups is None:
+        return np.arange(len(X))
+    names = _one_a_sample(groups, X, "groups")
+    if not (present := is_known(names, None)).all():
+        raise ValueError(f"Row {present.argmin()} has no group. Give it one of its own.")
+    return np.unique(names.astype(str) if names.dtype == object else names, return_inverse=True)[1]
+
+
+def _one_a_sample(values: ArrayLike, X: Sized, name: str) -> np.ndarray:
+    if np.shape(array := as_labels(values, X)) != (len(X),):
+        raise ValueError(f"{name} needs one value for each of {len(X)} samples, got {array.shape}.")
+    return array
 
 
 def pandas_index(y: object) -> "pd.Index | None":
