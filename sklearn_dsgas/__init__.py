@@ -3,6 +3,7 @@
 from sklearn_dsgas.estimators import (
     DSGASClassifier,
     DSGASNodeTransformer,
+    DSGASRegressor,
     DSGASTransformer,
     LabelledKFold,
     SmilesToGraphs,
@@ -25,6 +26,7 @@ __all__ = [
     "Checkpoint",
     "DSGASClassifier",
     "DSGASNodeTransformer",
+    "DSGASRegressor",
     "DSGASTransformer",
     "GraphCL",
     "Graphs",

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn_dsgas import (
     DSGASClassifier,
     DSGASNodeTransformer,
+    DSGASRegressor,
     DSGASTransformer,
     Graphs,
     Nodes,
@@ -46,6 +47,7 @@ CASES = {
         DSGASClassifier(DSGASTransformer(**TINY), max_epochs=1, random_state=0),
         GRAPHS,
     ),
+    "regressor": (DSGASRegressor(DSGASTransformer(**TINY), max_epochs=1, random_state=0), GRAPHS),
     "node classifier": (
         DSGASClassifier(DSGASNodeTransformer(**TINY), max_epochs=1, random_state=0),
         Nodes(GRAPH),
@@ -54,13 +56,13 @@ CASES = {
 
 
 def on(device, model):
-    name = "transformer__device" if isinstance(model, DSGASClassifier) else "device"
+    name = "transformer__device" if hasattr(model, "predict") else "device"
     return clone(model).set_params(**{name: device})
 
 
 def outputs(model, X):
-    if isinstance(model, DSGASClassifier):
-        return model.predict_proba(X)
+    if hasattr(model, "predict"):
+        return getattr(model, "predict_proba", model.predict)(X)
     return np.c_[model.transform(X), model.factor_proba(X), np.full(len(X), model.score(X))]
 
 

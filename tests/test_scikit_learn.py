@@ -11,7 +11,14 @@ from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch_geometric.data import Data
 
-from sklearn_dsgas import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer, Graphs, Nodes
+from sklearn_dsgas import (
+    DSGASClassifier,
+    DSGASNodeTransformer,
+    DSGASRegressor,
+    DSGASTransformer,
+    Graphs,
+    Nodes,
+)
 from tests.helpers import QUICK
 
 TINY = QUICK | {"max_epochs": 1, "n_layers": 1}
@@ -21,8 +28,8 @@ class OnRows:
     def samples(self, X):
         return paths(X)
 
-    def fit(self, X, y=None):
-        super().fit(self.samples(check_array(X, dtype=float)), y)
+    def fit(self, X, y=None, **weights):
+        super().fit(self.samples(check_array(X, dtype=float)), y, **weights)
         validate_data(self, X)
         return self
 
@@ -34,13 +41,21 @@ class OnRows:
             else self.samples(validate_data(self, X, reset=False))
         )
 
-    def score(self, X, y=None):
-        return super().score(self.checked(X), y)
+    def score(self, X, y=None, **weights):
+        return super().score(self.checked(X), y, **weights)
 
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.one_d_array = True, False
         return tags
+
+
+class Weighted(OnRows):
+    def fit(self, X, y=None, sample_weight=None):
+        return super().fit(X, y, sample_weight=sample_weight)
+
+    def score(self, X, y=None, sample_weight=None):
+        return super().score(X, y, sample_weight=sample_weight)
 
 
 def paths(X):
@@ -64,9 +79,15 @@ class NodeTransformerOnRows(OnRows, DSGASNodeTransformer):
 
 
 @dataclass(repr=False, eq=False)
-class ClassifierOnRows(OnRows, DSGASClassifier):
+class ClassifierOnRows(Weighted, DSGASClassifier):
     def decision_function(self, X):
         return super().decision_function(self.checked(X))
+
+
+@dataclass(repr=False, eq=False)
+class RegressorOnRows(Weighted, DSGASRegressor):
+    def predict(self, X):
+        return super().predict(self.checked(X))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +95,8 @@ class ClassifierOnRows(OnRows, DSGASClassifier):
     [
         (TransformerOnRows(**TINY), 42),
         (NodeTransformerOnRows(**TINY), 42),
-        (ClassifierOnRows(DSGASTransformer(**TINY), max_epochs=1, unlabelled=None), 50),
+        (ClassifierOnRows(DSGASTransformer(**TINY), max_epochs=1, unlabelled=None), 56),
+        (RegressorOnRows(DSGASTransformer(**TINY), max_epochs=1), 48),
     ],
 )
 def test_checks(estimator, count):
@@ -82,7 +104,8 @@ def test_checks(estimator, count):
     # test_a_row_depends_on_its_graph_alone covers them.
     rounding = ["check_methods_subset_invariance", "check_methods_sample_order_invariance"]
     waived = dict.fromkeys(rounding, "float32 rounding")
-    if isinstance(estimator, DSGASClassifier):
+    if isinstance(estimator, Weighted):
+        waived["check_sample_weight_equivalence_on_dense_data"] = "pretraining sees all of X"
         waived["check_supervised_y_no_nan"] = "NaN marks a missing label"
         waived["check_dtype_object"] = "numbers and a marker of another type make an object array"
     results = check_estimator(estimator, expected_failed_checks=waived, on_skip=None)

@@ -6,8 +6,14 @@ from pathlib import Path
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_dsgas.estimators import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer
+from sklearn_dsgas.estimators import (
+    DSGASClassifier,
+    DSGASNodeTransformer,
+    DSGASRegressor,
+    DSGASTransformer,
+)
 from sklearn_dsgas.estimators.base import BaseTransformer
+from sklearn_dsgas.estimators.supervised import BaseSupervised
 from sklearn_dsgas.models import FittedModel
 from sklearn_dsgas.persistence.archive import Arrays, Json, damaged, read, write
 from sklearn_dsgas.persistence.migration import migrate
@@ -22,18 +28,20 @@ _TRANSFORMERS: dict[str, type[BaseTransformer]] = {
     "graphs": DSGASTransformer,
     "nodes": DSGASNodeTransformer,
 }
-_CLASSIFIER_STATE = (
-    "classes_",
-    "coef_",
-    "intercept_",
-    "multilabel_",
-    "negative_",
-    "unlabelled_",
-    "history_",
-)
+_SUPERVISED: dict[str, type[DSGASClassifier | DSGASRegressor]] = {
+    "classifier": DSGASClassifier,
+    "regressor": DSGASRegressor,
+}
+_LAST_LAYER = "coef_", "intercept_", "history_"
+_STATE = {
+    "classifier": (*_LAST_LAYER, "classes_", "multilabel_", "negative_", "unlabelled_"),
+    "regressor": _LAST_LAYER,
+}
+
+Estimator = BaseTransformer | DSGASClassifier | DSGASRegressor
 
 
-def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) -> None:
+def save(model: Estimator, path: str | PathLike[str]) -> None:
     """Write a fitted estimator to a file that every later release can open.
 
     Code is not stored, so layers of your own must be given to `load`. Other parameters that
@@ -42,18 +50,18 @@ def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) ->
 
     Parameters
     ----------
-    model : DSGASTransformer, DSGASNodeTransformer or DSGASClassifier
+    model : DSGASTransformer, DSGASNodeTransformer, DSGASClassifier or DSGASRegressor
     path : path-like
         An existing file is replaced only once the new one is complete.
     """
-    if type(model) not in (DSGASClassifier, *_TRANSFORMERS.values()):
+    if type(model) not in (*_SUPERVISED.values(), *_TRANSFORMERS.values()):
         raise TypeError(
-            f"save takes a DSGASTransformer, a DSGASNodeTransformer or a DSGASClassifier, got "
-            f"{type(model).__name__}. Save that step of a Pipeline, or store the whole with "
-            "joblib.dump."
+            "save takes a DSGASTransformer, DSGASNodeTransformer, DSGASClassifier or "
+            f"DSGASRegressor, got {type(model).__name__}. Save that step of a Pipeline, or store "
+            "the whole with joblib.dump."
         )
     check_is_fitted(model)
-    transformer = model.transformer_ if isinstance(model, DSGASClassifier) else model
+    transformer = model.transformer_ if isinstance(model, BaseSupervised) else model
     arrays = {f"weights/{name}": array for name, array in transformer.model_.weights().items()}
     header: Json = {
         "level": transformer.level.name,
@@ -63,15 +71,13 @@ def save(model: BaseTransformer | DSGASClassifier, path: str | PathLike[str]) ->
         "trials": transformer.trials_,
         "output": getattr(transformer, "_sklearn_output_config", {}).get("transform"),
     }
-    if transformer is not model:
-        header["classifier"] = {
-            "parameters": parameters_to_json(model, arrays),
-            "state": {name: to_json(getattr(model, name), arrays) for name in _CLASSIFIER_STATE},
-        }
+    for key in (key for key, kind in _SUPERVISED.items() if type(model) is kind):
+        state = {name: to_json(getattr(model, name), arrays) for name in _STATE[key]}
+        header[key] = {"parameters": parameters_to_json(model, arrays), "state": state}
     write(Path(path), header, arrays)
 
 
-def load(path: str | PathLike[str], **parameters: object) -> BaseTransformer | DSGASClassifier:
+def load(path: str | PathLike[str], **parameters: object) -> Estimator:
     """Read an estimator that `save` wrote.
 
     Parameters
@@ -83,7 +89,7 @@ def load(path: str | PathLike[str], **parameters: object) -> BaseTransformer | D
 
     Returns
     -------
-    DSGASTransformer, DSGASNodeTransformer or DSGASClassifier
+    DSGASTransformer, DSGASNodeTransformer, DSGASClassifier or DSGASRegressor
     """
     header, arrays = read(Path(path))
     try:
@@ -95,7 +101,7 @@ def load(path: str | PathLike[str], **parameters: object) -> BaseTransformer | D
 
 def _restore(
     path: str | PathLike[str], header: Json, arrays: Arrays, parameters: Json
-) -> BaseTransformer | DSGASClassifier:
+) -> Estimator:
     model = _TRANSFORMERS[header["level"]](**mapping_from_json(header["parameters"], arrays))
     state = from_json(header["model"], arrays)
     layers = getattr(model.set_params(**parameters).space, "layers", None) or {}
@@ -108,11 +114,9 @@ def _restore(
     model.model_ = FittedModel.from_state(model.level, state, weights, layers)
     model.history_, model.trials_ = header["history"], header["trials"]
     model.set_output(transform=header["output"])
-    if "classifier" not in header:
-        return model
-    classifier = DSGASClassifier(**mapping_from_json(header["classifier"]["parameters"], arrays))
-    classifier.transformer = clone(model)
-    classifier.__dict__.update(
-        mapping_from_json(header["classifier"]["state"], arrays), transformer_=model
-    )
-    return classifier
+    for key in _SUPERVISED.keys() & header.keys():
+        outer = _SUPERVISED[key](**mapping_from_json(header[key]["parameters"], arrays))
+        outer.transformer = clone(model)
+        outer.__dict__.update(mapping_from_json(header[key]["state"], arrays), transformer_=model)
+        return outer
+    return model
