@@ -9,8 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import r2_score
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import KernelCenterer
 
 from sklearn_dsgas import (
     DSGASClassifier,
@@ -23,6 +26,8 @@ from sklearn_dsgas import (
     save,
 )
 from sklearn_dsgas.datasets import make_factor_graphs, make_factor_nodes
+from sklearn_dsgas.devices import CPU
+from sklearn_dsgas.models.last_layer import fit_last_layer, on_device
 from sklearn_dsgas.objectives.head import RidgeHead
 from sklearn_dsgas.objectives.targets import Classes, Numbers
 from tests.helpers import QUICK, node_model
@@ -96,6 +101,30 @@ def test_the_head_solves_weighted_least_squares():
     expected = x @ np.linalg.solve(x.T @ (weights * x) + penalty, x.T @ (weights * y))
     head = RidgeHead.fit(rows, y, weights, C=2.0)
     np.testing.assert_allclose(head(torch.tensor(rows).float())[..., 0], expected, atol=1e-5)
+
+
+def test_validation_takes_the_kernel_only_for_what_is_not_linear():
+    rows = np.random.default_rng(0).normal(size=(300, 3)).astype(np.float32)
+    for y, kind in ((rows[:, 0], "linear"), (np.square(rows[:, 0]), "kernel")):
+        last = fit_last_layer(rows, Numbers.read(y, np.ones(300)), 240, C=1024.0)
+        outputs = (
+            on_device(last.coef, last.kernel, CPU)(torch.tensor(rows)).numpy() + last.intercept
+        )
+        assert (last.kind, r2_score(y, outputs) > 0.98) == (kind, True)
+
+
+def test_the_kernel_head_is_a_kernel_ridge_regression(monkeypatch):
+    monkeypatch.setattr(RidgeHead, "C_GRID", (1.0,))
+    rng = np.random.default_rng(0)
+    rows, new = rng.normal(size=(2, 100, 3)).astype(np.float32)
+    y = np.square(rows[:, 0])
+    last = fit_last_layer(rows, Numbers.read(y, np.ones(100)), 80, C=1.0)
+    centre = KernelCenterer().fit(kernel := rbf_kernel(rows, gamma=last.kernel.gamma))
+    reference = KernelRidge(np.trace(centre.transform(kernel)) / 100, kernel="precomputed")
+    reference.fit(centre.transform(kernel), y - y.mean())
+    expected = reference.predict(centre.transform(rbf_kernel(new, rows, last.kernel.gamma)))
+    outputs = on_device(last.coef, last.kernel, CPU)(torch.tensor(new)).numpy() + last.intercept
+    np.testing.assert_allclose(outputs[:, 0], expected + y.mean(), atol=0.02)
 
 
 @pytest.mark.parametrize("kind", [DSGASRegressor, DSGASClassifier])

@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from sklearn_dsgas.estimators.supervised import BaseSupervised
 from sklearn_dsgas.graphs import GraphsLike, NodesLike
-from sklearn_dsgas.objectives.head import Head
 from sklearn_dsgas.objectives.labels import (
     Marker,
     ambiguous_marker,
@@ -33,8 +32,9 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
     """Pretrain on all samples without labels, then search and train on the labelled ones.
 
     This is the paper's Algorithm 2 (appendix C.2), for graphs and for `Nodes`. The weights
-    learn from a training part of the labels, and any mixtures from a validation part. A
-    logistic regression on all labels then gives the last layer. `y` holds classes, or zeros and
+    learn from a training part of the labels, and any mixtures from a validation part. The
+    last layer is a logistic regression on the rows, on a kernel of them, or the average of both.
+    `y` holds classes, or zeros and
     ones for several labels a sample.
 
     Parameters
@@ -71,7 +71,12 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
     transformer_ : DSGASTransformer or DSGASNodeTransformer
         The fine-tuned transformer, with the ``architecture_``.
     coef_, intercept_ : ndarray of shape (n_outputs, width) and (n_outputs,)
-        The last layer; it has one output for two classes.
+        The last layer's linear part; it has one output for two classes.
+    head_ : {"linear", "kernel", "average"}
+        The kind of last layer that did best on the validation part.
+    kernel_ : Kernel or None
+        Its kernel part: an RBF kernel's ``gamma``, the rows that are its ``anchors``, and their
+        ``coef``.
     history_ : list of dict
         For each epoch of fine-tuning, ``train_loss``, ``valid_loss`` and the ``mixture``.
     n_iter_ : int
@@ -191,7 +196,6 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
     def _read(self, y: np.ndarray, sample_weight: np.ndarray) -> Classes:
         return Classes.read(y, sample_weight, settle_marker(y, self.unlabelled), self.class_weight)
 
-    def _keep(self, head: Head, targets: Classes, y: np.ndarray) -> None:
-        super()._keep(head, targets, y)
+    def _keep(self, targets: Classes, y: np.ndarray) -> None:
         self.classes_, self.multilabel_ = targets.classes, y.ndim == 2
         self.unlabelled_, self.negative_ = targets.marker, targets.negative

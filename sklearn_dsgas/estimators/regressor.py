@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from sklearn_dsgas.estimators.supervised import BaseSupervised
 from sklearn_dsgas.graphs import GraphsLike, NodesLike
-from sklearn_dsgas.objectives.head import Head
 from sklearn_dsgas.objectives.labels import as_labels, as_numbers, as_weights
 from sklearn_dsgas.objectives.targets import Numbers
 
@@ -34,8 +33,8 @@ class DSGASRegressor(RegressorMixin, BaseSupervised[Numbers]):
     Attributes
     ----------
     coef_, intercept_ : ndarray of shape (n_targets, width) and (n_targets,)
-        The last layer, a ridge regression, in the targets' units.
-    transformer_, history_, n_iter_
+        The last layer's linear part, a ridge regression, in the targets' units.
+    head_, kernel_, transformer_, history_, n_iter_
         As in `DSGASClassifier`; the losses are those of the standardised targets.
 
     See Also
@@ -116,8 +115,3 @@ class DSGASRegressor(RegressorMixin, BaseSupervised[Numbers]):
 
     def _read(self, y: np.ndarray, sample_weight: np.ndarray) -> Numbers:
         return Numbers.read(y, sample_weight)
-
-    def _keep(self, head: Head, targets: Numbers, y: np.ndarray) -> None:
-        coef, intercept = head.coefficients()
-        self.coef_ = coef * targets.scale[:, None]
-        self.intercept_ = intercept * targets.scale + targets.mean

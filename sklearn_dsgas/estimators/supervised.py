@@ -1,6 +1,7 @@
 """The parameters and the fit that the classifier and the regressor share."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
+from torch import Tensor
 
 from sklearn_dsgas.devices import CPU, inference_device
 from sklearn_dsgas.estimators.base import BaseTransformer, GraphEstimator
@@ -19,8 +21,8 @@ from sklearn_dsgas.estimators.graphs import DSGASTransformer
 from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
 from sklearn_dsgas.graphs import GraphsLike, NodesLike, are_nodes
 from sklearn_dsgas.levels import Samples
-from sklearn_dsgas.models.finetuning import FineTuning, choose_head
-from sklearn_dsgas.objectives.head import Head
+from sklearn_dsgas.models.finetuning import FineTuning
+from sklearn_dsgas.models.last_layer import choose_head, fit_last_layer, on_device
 from sklearn_dsgas.objectives.labels import as_groups, as_labels, as_weights
 from sklearn_dsgas.objectives.targets import Targets
 from sklearn_dsgas.parameters import Constraints, Interval, RandomState, draw_seed
@@ -131,7 +133,9 @@ class BaseSupervised(GraphEstimator, Generic[T]):
             history = tuning.run(head, **settings, seed=seed, verbose=transformer.verbose)
             transformer.model_ = model.copy(CPU)
             rows = _rows(transformer, labelled)
-        self._keep(targets.HEAD.fit(rows, targets.values, targets.weights, C), targets, y)
+        last = fit_last_layer(rows, targets, n_train, C)
+        self.head_, self.coef_, self.intercept_, self.kernel_ = last
+        self._keep(targets, y)
         self.transformer_, self.history_ = transformer, history
         return self
 
@@ -146,14 +150,14 @@ class BaseSupervised(GraphEstimator, Generic[T]):
     def _read(self, y: np.ndarray, sample_weight: np.ndarray) -> T:
         """Check `y`, and return its known part."""
 
-    def _keep(self, head: Head, targets: T, y: np.ndarray) -> None:
-        """Set the fitted attributes that follow from the last layer and the labels."""
-        self.coef_, self.intercept_ = head.coefficients()
+    def _keep(self, targets: T, y: np.ndarray) -> None:
+        """Set the fitted attributes that describe the labels, if there are any."""
 
     def _outputs(self, X: "GraphsLike | NodesLike") -> np.ndarray:
         """Return the last layer's outputs, of shape (n_samples, n_outputs)."""
         check_is_fitted(self)
-        return _rows(self.transformer_, X, self.coef_.T) + self.intercept_
+        last = on_device(self.coef_, self.kernel_, inference_device(self.transformer_.device))
+        return _rows(self.transformer_, X, last) + self.intercept_
 
     def _transformer_for(self, X: "GraphsLike | NodesLike") -> BaseTransformer:
         given = getattr(self.transformer, "estimator", self.transformer)
@@ -176,9 +180,11 @@ class BaseSupervised(GraphEstimator, Generic[T]):
 
 
 def _rows(
-    transformer: BaseTransformer, X: "GraphsLike | NodesLike", onto: np.ndarray | None = None
+    transformer: BaseTransformer,
+    X: "GraphsLike | NodesLike",
+    last: Callable[[Tensor], Tensor] | None = None,
 ) -> np.ndarray:
     """Return an array, whatever output the transformer is set to."""
     return transformer.model_.transform(
-        X, inference_device(transformer.device), transformer.n_jobs, onto
+        X, inference_device(transformer.device), transformer.n_jobs, last
     )

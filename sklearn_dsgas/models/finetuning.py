@@ -20,18 +20,6 @@ AUTO_STEPS = 300
 MIXTURE_RATE = 0.01
 
 
-def choose_head(rows: np.ndarray, targets: Targets, n_train: int) -> tuple[Head, float]:
-    """Return the head for the first `n_train` rows that does best on the rest, and its C."""
-    parts = rows, targets.values, targets.weights
-    training = [part[:n_train] for part in parts]
-    validation = [torch.tensor(part[n_train:]) for part in parts]
-    heads = {
-        C: targets.HEAD.fit(training[0], training[1], training[2], C) for C in targets.HEAD.C_GRID
-    }
-    best = min(heads, key=lambda C: heads[C].loss(*validation).item())
-    return heads[best], best
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FineTuning:
     """Tunes the network under a fitted head for as long as the validation loss falls.

@@ -1,6 +1,6 @@
 """Everything that a fit learns, and its use on new samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -90,18 +90,14 @@ class FittedModel:
         X: "GraphsLike | NodesLike",
         device: torch.device,
         n_jobs: int | None = None,
-        onto: np.ndarray | None = None,
+        last: Callable[[Tensor], Tensor] | None = None,
     ) -> np.ndarray:
         """Return the rows, of shape (n_samples, k * width).
 
-        With `onto`, each part is multiplied by that matrix, so that wide rows are never all held.
+        With `last`, each part goes on through that layer, so that wide rows are never all held.
         """
         module = self._on(device)
-        head: Head = module.rows
-        if onto is not None:
-            head = partial(
-                _projected, module, torch.tensor(onto, dtype=torch.float32, device=device)
-            )
+        head: Head = partial(_through, module, last) if last else module.rows
         return self.level.apply(self.encoder, module.network, head, X, device, n_jobs)
 
     def proba(
@@ -138,5 +134,5 @@ class FittedModel:
         return self.module if device.type == "cpu" else self.copy(device).module
 
 
-def _projected(module: Model, onto: Tensor, z: Tensor, batch: Batch) -> Tensor:
-    return module.rows(z, batch) @ onto
+def _through(module: Model, last: Callable[[Tensor], Tensor], z: Tensor, batch: Batch) -> Tensor:
+    return last(module.rows(z, batch))

@@ -46,6 +46,11 @@ class Head(nn.Module, ABC):
         """Return outputs of shape (n, n_tasks, n_outputs)."""
         return torch.einsum("nw,tcw->ntc", rows, self.weight) + self.bias
 
+    def beside(self, other: Self, share: float) -> Self:
+        """Return the weighted mean of two heads, for their columns side by side."""
+        weight = torch.cat([(1 - share) * self.weight, share * other.weight], dim=2)
+        return type(self)(weight.numpy(), self.bias.lerp(other.bias, share).numpy())
+
     def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
         """Return scikit-learn's ``coef_`` and ``intercept_``: one output for two classes."""
         outputs = slice(1 if self.bias.shape[1] == 2 else 0, None)

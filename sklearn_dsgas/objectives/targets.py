@@ -52,6 +52,10 @@ class Targets(ABC):
         fields = {name: getattr(self, name)[order] for name in ("positions", "values", "weights")}
         return replace(self, **fields), int((~held_out).sum())
 
+    def coefficients(self, head: Head) -> tuple[np.ndarray, np.ndarray]:
+        """Return a head's ``coef_`` and ``intercept_``, in the units of `y`."""
+        return head.coefficients()
+
     def _draw(self, groups: np.ndarray, fraction: float, rng: np.random.Generator) -> np.ndarray:
         """Draw a mask of whole groups, evenly over the strata, that leaves enough to train on."""
         _, first, group, sizes = np.unique(groups, True, True, True)
@@ -172,6 +176,11 @@ class Numbers(Targets):
         return cls(
             positions, standard, weights * known.sum(axis=0) / weights.sum(axis=0), mean, scale
         )
+
+    def coefficients(self, head: Head) -> tuple[np.ndarray, np.ndarray]:
+        """Undo the standardising; see `Targets.coefficients`."""
+        coef, intercept = head.coefficients()
+        return coef * self.scale[:, None], intercept * self.scale + self.mean
 
     def _strata(self) -> np.ndarray:
         """Return tenths of the rows by their mean target."""

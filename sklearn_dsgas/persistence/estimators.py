@@ -32,7 +32,7 @@ _SUPERVISED: dict[str, type[DSGASClassifier | DSGASRegressor]] = {
     "classifier": DSGASClassifier,
     "regressor": DSGASRegressor,
 }
-_LAST_LAYER = "coef_", "intercept_", "history_"
+_LAST_LAYER = "coef_", "intercept_", "head_", "kernel_", "history_"
 _STATE = {
     "classifier": (*_LAST_LAYER, "classes_", "multilabel_", "negative_", "unlabelled_"),
     "regressor": _LAST_LAYER,

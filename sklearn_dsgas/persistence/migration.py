@@ -82,7 +82,12 @@ def migrate(header: Json, arrays: Arrays) -> None:
     arrays |= {f"weights/output.{name}": np.array(x, np.float32) for name, x in output.items()}
     if classifier := header.get("classifier"):
         marker = classifier["parameters"].get("unlabelled", -1)
-        classifier["state"] |= {"unlabelled_": marker, "negative_": 0}
+        classifier["state"] |= {
+            "unlabelled_": marker,
+            "negative_": 0,
+            "head_": "linear",
+            "kernel_": None,
+        }
 
 
 def _retagged(value: Json) -> Json:

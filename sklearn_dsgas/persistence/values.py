@@ -17,6 +17,7 @@ from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.weights import WeightScaler
 from sklearn_dsgas.models import State
+from sklearn_dsgas.models.last_layer import Kernel
 from sklearn_dsgas.nn.blueprint import Blueprint, Constants, ReadoutStyle
 from sklearn_dsgas.objectives import GraphCL, LaGraph, Neighbours, Patterns
 from sklearn_dsgas.persistence.archive import Arrays, Json
@@ -41,6 +42,7 @@ RECORDS: dict[str, type] = {
     "factors": Factors,
     "graph_descriptors": GraphDescriptors,
     "group": Group,
+    "kernel": Kernel,
     "layout": Layout,
     "node_descriptors": NodeDescriptors,
     "node_encoder": NodeEncoder,
