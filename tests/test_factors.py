@@ -192,7 +192,7 @@ def test_a_separated_block_is_uncorrelated_with_the_other_scores(power):
     scores = torch.linalg.qr(scores - scores.mean(0)).Q * 2000**0.5
     z = scores @ torch.randn(3, 3, 8, generator=rng) + torch.randn(3, 2000, 8, generator=rng)
     blocks = BlockMap(3, 8, 8, separates=True)
-    blocks.fit_whitened(z, scores, power) if power else blocks.fit(z, scores)
+    blocks.fit_whitened(z, scores, power, torch.ones(8)) if power else blocks.fit(z, scores)
     for i, block in enumerate(blocks(z, scores)):
         shared = torch.corrcoef(torch.cat([scores, block], dim=1).T)[:3, 3:].abs().amax(1)
         assert shared.round(decimals=1).tolist() == np.eye(3)[i].tolist()

@@ -11,7 +11,7 @@ FLOOR = 0.05
 ROWS_A_DIRECTION, LEAST_DIRECTIONS = 12, 32
 """A block of full width keeps one direction for so many samples. The slopes that take the other
 factors out are estimates, and over many weak directions their errors add up to those factors."""
-OWN_GAIN, OWN_SHARES = 2.0, (0.05, 0.3)
+OWN_GAIN, OWN_SHARES = 2.5, (0.15, 0.4)
 """A factor's score gets this times the share of its block's variance that it explains, within these
 limits. Whitening would otherwise leave it one direction among hundreds."""
 LEAST_SHARE = 0.05
@@ -76,7 +76,9 @@ class BlockMap(nn.Module):
         matrix = stretch @ _whitening(residuals @ stretch, size - 1, 0.0)[0]
         self._separate(matrix, slopes, variances)
 
-    def fit_whitened(self, z: Tensor, scores: Tensor | None, power: float) -> None:
+    def fit_whitened(
+        self, z: Tensor, scores: Tensor | None, power: float, emphasis: Tensor
+    ) -> None:
         """Learn a map after which the columns have a mean variance of 1.
 
         Parameters
@@ -85,10 +87,13 @@ class BlockMap(nn.Module):
             As in `fit`.
         power : float
             How far each block's spectrum is flattened, from 0 to 1.
+        emphasis : Tensor of shape (width,)
+            How much each standardised column counts before that.
         """
         self.mean.copy_(z.mean(1, keepdim=True))
         rest, n, size = z - self.mean, z.shape[1], self.matrix.shape[2]
         scale = (unit_if_constant(rest.square().mean(1, keepdim=True)) + 1e-2).rsqrt()
+        scale *= emphasis * emphasis.square().mean().rsqrt()
         rest *= scale
         total = rest.square().mean(1).sum(1)
         if self.from_scores is None or scores is None:
