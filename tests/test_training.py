@@ -14,7 +14,14 @@ from sklearn_dsgas import DSGAS, DSGASTransformer, Graphs, Patterns
 from sklearn_dsgas.levels import graphs as graph_level
 from sklearn_dsgas.search import gradient
 from sklearn_dsgas.training import LoopOptions, Schedule, schedule, train
-from tests.helpers import QUICK, assert_same_rows, make_phases, make_store, random_graphs
+from tests.helpers import (
+    QUICK,
+    assert_same_rows,
+    graph_model,
+    make_phases,
+    make_store,
+    random_graphs,
+)
 
 
 class Interrupt(Callback):
@@ -157,8 +164,10 @@ def test_the_default_fit_undoes_steps_that_raise_the_held_out_loss(graphs):
     )
 
 
-def test_early_stopping_on_a_loss_that_there_is_not(graphs):
-    with pytest.raises(
-        ValueError, match=r"monitors 'valid_loss', .* \['train_loss', 'search_loss'"
-    ):
-        DSGASTransformer(**QUICK, callbacks=[EarlyStopping()]).fit(graphs)
+def test_early_stopping_on_what_another_callback_records(graphs):
+    class Record(Callback):
+        def on_epoch_end(self, net, **kwargs):
+            net.history.record("mine", len(net.history))
+
+    callbacks = [Record(), EarlyStopping("mine", patience=1)]
+    assert graph_model(max_epochs=5, callbacks=callbacks).fit(graphs).n_iter_ == 2

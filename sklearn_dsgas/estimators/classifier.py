@@ -34,8 +34,7 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
     This is the paper's Algorithm 2 (appendix C.2), for graphs and for `Nodes`. The weights
     learn from a training part of the labels, and any mixtures from a validation part. The
     last layer is a logistic regression on the rows, on a kernel of them, or the average of both.
-    `y` holds classes, or zeros and
-    ones for several labels a sample.
+    `y` holds classes, or zeros and ones for several labels a sample.
 
     Parameters
     ----------

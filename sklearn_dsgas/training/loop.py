@@ -178,12 +178,12 @@ class _PhasedNet(NeuralNet):
         return dataset
 
     def fit_loop(self, X: Schedule, y: None = None, **kwargs: object) -> None:
+        stoppers = [c for _, c in self.callbacks_ if isinstance(c, EarlyStopping)]
         try:
             # A callback may have loaded the epochs of an earlier run.
             super().fit_loop(X, epochs=self.max_epochs - len(self.history))
         except KeyboardInterrupt as interrupt:
             # skorch swallows Ctrl-C, because EarlyStopping raises the same exception.
-            stoppers = [c for _, c in self.callbacks_ if isinstance(c, EarlyStopping)]
             if not any(stopper.misses_ >= stopper.patience for stopper in stoppers):
                 self.interrupt_ = interrupt
 
@@ -208,13 +208,6 @@ class _PhasedNet(NeuralNet):
             self.history.record(f"{phase.name}_loss", loss)
         for key, value in self.describe().items():
             self.history.record(key, value)
-        for _, callback in self.callbacks_:
-            if isinstance(callback, EarlyStopping) and callback.monitor not in self.history[-1]:
-                losses = [key for key in self.history[-1] if key.endswith("_loss")]
-                raise ValueError(
-                    f"EarlyStopping monitors {callback.monitor!r}, but this training has only "
-                    f"{losses}. Samples are held out only with max_epochs='auto'."
-                )
 
     def train_step(self, batch: np.ndarray, **kwargs: object) -> Tensor:
         pairs = zip(self.phases, self.steps_, strict=True)
