@@ -50,6 +50,7 @@ INPUTS = {
     "graphs-searched": wheels,
     "graphs-autognn": wheels,
     "graphs-classifier": wheels,
+    "graphs-regressor": wheels,
     "graphs-smiles": lambda: Graphs.from_smiles(SMILES),
     "graphs-weighted": named,
     "graphs-featureless": lambda: [nx.barbell_graph(n, n % 4) for n in (3, 4, 5, 6, 140)],

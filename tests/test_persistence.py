@@ -78,8 +78,10 @@ def test_a_model_comes_back_whole(model, tmp_path):
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*.dsgas")), ids=lambda path: path.stem)
 def test_every_saved_model_gives_the_rows_that_it_gave(path):
     model, X = load(path), SAVED_INPUTS[path.stem.split("-", 1)[1]]()
-    rows = (getattr(model, "transform", None) or model.predict_proba)(X)
-    assert_same_rows(rows, np.loadtxt(path.with_suffix(".txt")))
+    method = next(
+        name for name in ("transform", "predict_proba", "predict") if hasattr(model, name)
+    )
+    assert_same_rows(getattr(model, method)(X), np.loadtxt(path.with_suffix(".txt")))
 
 
 def test_no_default_shapes_a_saved_models_rows(tmp_path):
