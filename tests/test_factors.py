@@ -1,5 +1,7 @@
 """The factors come from the data, hold one cause each, and can be read."""
 
+from functools import cache, partial
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -28,12 +30,16 @@ PLANTED = {
 }
 
 
-@pytest.fixture(scope="module", params=PLANTED, ids=lambda make: make.__name__)
+@cache
+def fitted_on(make, seed):
+    """Return a default fit, and new samples with their causes."""
+    model = PLANTED[make][0](random_state=seed).fit(make(random_state=seed).data)
+    return model, *make(random_state=seed + 1, return_X_y=True)
+
+
+@pytest.fixture(params=PLANTED, ids=lambda make: make.__name__)
 def planted(request):
-    """Return a default fit, new samples with their causes, and what is expected."""
-    kind, *expected = PLANTED[request.param]
-    model = kind(random_state=0).fit(request.param(random_state=0).data)
-    return model, *request.param(random_state=1, return_X_y=True), expected
+    return *fitted_on(request.param, 0), PLANTED[request.param][1:]
 
 
 def own_factors(scores, causes):
@@ -42,13 +48,15 @@ def own_factors(scores, causes):
     return correlations.argmax(1), correlations.max(1)
 
 
-def test_each_block_holds_one_cause_of_new_samples(planted):
-    model, X, causes, (by_ridge, by_neighbours, _) = planted
-    Z = model.transform(X)
-    assert specialisation(factor_predictability(Z, causes, model.k)) >= by_ridge
-    assert (
-        specialisation(factor_predictability(Z, causes, model.k, n_neighbors=10)) >= by_neighbours
-    )
+@pytest.mark.parametrize("make", PLANTED)
+def test_each_block_holds_one_cause_of_new_samples(make):
+    by_ridge, by_neighbours = [], []
+    for model, X, causes in (fitted_on(make, seed) for seed in range(3)):
+        measure = partial(factor_predictability, model.transform(X), causes, model.k)
+        by_ridge.append(specialisation(measure()))
+        by_neighbours.append(specialisation(measure(n_neighbors=10)))
+    assert np.mean(by_ridge) >= PLANTED[make][1]
+    assert np.mean(by_neighbours) >= PLANTED[make][2]
 
 
 def test_each_cause_has_a_factor_that_names_it(planted):
