@@ -1,6 +1,6 @@
 """Let the data choose each factor's architecture, in closed form and before any training."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from sklearn_dsgas.graphs import split_by_size
 from sklearn_dsgas.nn import Seeded, SuperNetwork
+from sklearn_dsgas.nn.blueprint import Constants
 from sklearn_dsgas.nn.counts import COUNTERS
 from sklearn_dsgas.nn.factor_layer import BY_COST
 from sklearn_dsgas.nn.hashing import signed_root
@@ -17,7 +18,15 @@ from sklearn_dsgas.nn.layer import Layer
 from sklearn_dsgas.nn.pooling import Pooled
 from sklearn_dsgas.nn.scales import Calibrated
 from sklearn_dsgas.objectives.ridge import loo_residuals
-from sklearn_dsgas.search.evidence import Choice, Choices, cover, decide, share_out, with_start
+from sklearn_dsgas.search.evidence import (
+    Choice,
+    Choices,
+    cover,
+    decide,
+    options_of,
+    share_out,
+    with_start,
+)
 from sklearn_dsgas.search.problem import Problem
 from sklearn_dsgas.spaces import Architecture, Kind, LayerStyle, Slot, Slots
 
@@ -33,8 +42,6 @@ and in the share of the factor that a layer explains."""
 JOINT_WEIGHT = 0.5
 """What an input's columns explain of a factor together counts this much, beside their purity. It
 tells the inputs apart where no single column shows the factor."""
-FURTHER_WEIGHT = 1.0
-"""What explaining the components after the factors is worth to a layer, beside its own factor."""
 
 
 def choose_readout(problem: Problem, start: Architecture | str | None) -> Choices:
@@ -76,13 +83,10 @@ class Probe:
         The target is the factor, and with it the components that no factor holds. The measure is
         the leave-one-out error of a ridge regression.
         """
-        k, batch, chosen = self.problem.k, self.batch, {}
-        network = self._network(
-            self.slots, k, {s: [c.option for c in row] for s, row in readout.items()}
-        )
-        poolings = [choice.option for choice in readout.get(Kind.POOLING, ())]
+        k, batch, chosen, taken = self.problem.k, self.batch, {}, options_of(readout)
+        network, poolings = self._network(self.slots, k, taken), taken.get(Kind.POOLING, [])
         further = torch.as_tensor(self.problem.data.further[self.index], device=self.scores.device)
-        further = _centred(further).expand(k, -1, -1) * FURTHER_WEIGHT**0.5
+        further = _centred(further).expand(k, -1, -1)
         targets = torch.cat([self.scores.T[..., None], further], dim=2)
 
         h = network.start(batch, network.mixture())
@@ -159,7 +163,7 @@ class Probe:
         purity = _purity(_standard(columns), _centred(self.scores[:COUNTED_SAMPLES]))
         return share_out(options, purity.mean(1).T.numpy(force=True), LEAST_PURITY)
 
-    def _network(self, slots: Slots, k: int, choices: dict[str, Sequence[str]]) -> SuperNetwork:
+    def _network(self, slots: Slots, k: int, choices: Mapping[str, Sequence[str]]) -> SuperNetwork:
         """Return a network that measures its scales in every pass; its readout is not run."""
         blueprint = self.problem.blueprint(slots, None, {})
         blueprint = replace(blueprint, k=k, hidden_size=WIDTH, layers=LayerStyle.PER_FACTOR)
@@ -172,7 +176,7 @@ class Probe:
     def _columns(self, h: Tensor, poolings: Sequence[str]) -> Tensor:
         """Return standardised columns for the samples: nodes' states, or each factor's pooling."""
         if poolings:
-            h = signed_root(Pooled(h, self.batch).each(poolings), 1e-2)
+            h = signed_root(Pooled(h, self.batch).each(poolings), Constants.root_floor)
         return _standard(h[:, self.batch.samples])
 
 
