@@ -28,8 +28,9 @@ class DSGAS(MixtureSearch):
 
     Untrained probes give each factor its input, operations, pooling and counts. Algorithm 1 then
     trains the weights, and its contrast trains mixtures of the operations that tied. One of those
-    replaces the cheapest only if it lowers the held-out loss. With ``readout="searched"``, the
-    space ``"autognn"``, a `start` or ``objective="pretext"``, the layers are and stay mixtures.
+    replaces the cheapest only if it lowers the task's loss, on held-out samples where there are
+    any. With ``readout="searched"``, the space ``"autognn"``, a `start` or
+    ``objective="pretext"``, the layers are and stay mixtures.
 
     Parameters
     ----------
