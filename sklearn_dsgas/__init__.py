@@ -10,7 +10,7 @@ from sklearn_dsgas.estimators import (
     labelled_scorer,
     paper_settings,
 )
-from sklearn_dsgas.graphs import Graphs, Nodes
+from sklearn_dsgas.graphs import Graphs, Nodes, is_molecule
 from sklearn_dsgas.objectives import GraphCL, LaGraph, Neighbours, Patterns, Pretext
 from sklearn_dsgas.persistence import load, save
 from sklearn_dsgas.search import DARTS, DSGAS, Gumbel, NoSearch, Trials
@@ -42,6 +42,7 @@ __all__ = [
     "SmilesToGraphs",
     "Trials",
     "__version__",
+    "is_molecule",
     "labelled_scorer",
     "load",
     "paper_settings",

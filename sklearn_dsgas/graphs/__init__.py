@@ -6,6 +6,7 @@ from sklearn_dsgas.graphs.columns import Columns
 from sklearn_dsgas.graphs.errors import GraphError, check_limit, starting_at
 from sklearn_dsgas.graphs.formats import GraphsLike, is_graph, read, read_chunks
 from sklearn_dsgas.graphs.matrices import Matrix
+from sklearn_dsgas.graphs.molecules import is_molecule
 from sklearn_dsgas.graphs.nodes import Nodes, NodesLike, are_nodes, as_nodes
 from sklearn_dsgas.graphs.packed import Packed, offsets, spans, split_by_size
 from sklearn_dsgas.graphs.packing import pack
@@ -24,6 +25,7 @@ __all__ = [
     "check_limit",
     "ids_of",
     "is_graph",
+    "is_molecule",
     "offsets",
     "pack",
     "read",

@@ -154,30 +154,49 @@ class Graphs:
         return cls(packed, ids)
 
     @classmethod
-    def from_smiles(cls, molecules: "Iterable[str | Mol]") -> Self:
+    def from_smiles(
+        cls,
+        molecules: "Iterable[str | Mol]",
+        *,
+        atom_features: Names = None,
+        bond_features: Names = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> Self:
         """Pack molecules, with their heavy atoms as nodes. This needs RDKit.
 
-        Atoms have their element, charge, hydrogens, hybridisation, aromaticity and
-        ring membership; bonds have their type and conjugation. No row is ever dropped.
+        No row is ever dropped: one error names all that are no molecules.
 
         Parameters
         ----------
         molecules : iterable of str or of RDKit molecules
             A list, a Series or a one-column table.
+        atom_features, bond_features : str or list of str, optional
+            By default all. :doc:`/molecules` lists them.
+        n_jobs : int, optional
+            The number of processes that read at once.
+        verbose : int, default=0
+            Above zero, show a progress bar.
 
         Returns
         -------
         Graphs
-        """
-        from sklearn_dsgas.graphs.formats.molecules import read_molecules
 
-        return cls(read_molecules(molecules))
+        See Also
+        --------
+        is_molecule : Marks the rows that can be read.
+        """
+        from sklearn_dsgas.graphs.formats.molecules import MoleculeReader, as_rows
+
+        reader = MoleculeReader.of(atom_features, bond_features, n_jobs, verbose)
+        return cls(reader.read(as_rows(molecules)))
 
     def to_pyg(self) -> "list[Data]":
         """Return the graphs as PyG ``Data`` objects.
 
         The attributes that a fit would use become one matrix: of integers if all are categories,
-        with text as its position among the sorted texts, and otherwise of floats.
+        with text as its position among the sorted texts, and otherwise of floats. Atoms'
+        chemistry goes under the key ``chemistry``.
 
         Returns
         -------
@@ -209,12 +228,12 @@ class Graphs:
     def __len__(self) -> int:
         return len(self.packed)
 
-    def __getitem__(self, key: Key) -> Self:
+    def __getitem__(self, key: Key) -> "Graphs":
         """Select by position, slice or mask. One position gives a collection of one."""
         index = positions(key, len(self))
-        return type(self)(self.packed.take(index), self.ids[index])
+        return Graphs(self.packed.take(index), self.ids[index])
 
-    def __iter__(self) -> Iterator[Self]:
+    def __iter__(self) -> Iterator["Graphs"]:
         return (self[i] for i in range(len(self)))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:

@@ -35,6 +35,8 @@ class Role(Enum):
     """`fit` uses it unless it holds names or classes."""
     SPARE = "spare"
     """`fit` never uses it, but a model that was fitted with an attribute of its name does."""
+    CHEMISTRY = "chemistry"
+    """It was computed for an atom, and goes to a group of its own, in models that have one."""
 
     @property
     def is_certain(self) -> bool:
@@ -48,13 +50,18 @@ class Role(Enum):
 
 
 class Attribute(NamedTuple):
-    """A run of columns with one name. Text and categories are stored as positions in `levels`."""
+    """A run of columns with one name.
+
+    Text and categories are stored as positions in `levels`. Integer codes that mean something to a
+    reader have their words in `spelling`.
+    """
 
     name: str
     width: int
     found: Found
     role: Role
     levels: np.ndarray | None = None
+    spelling: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +106,11 @@ class Columns:
     def is_named(self) -> bool:
         """Whether the user named the attributes, so that other names are other attributes."""
         return any(attribute.role is Role.NAMED for attribute in self.attributes)
+
+    @property
+    def chemistry(self) -> Self:
+        """The attributes that were computed for atoms."""
+        return self.only(a.name for a in self.attributes if a.role is Role.CHEMISTRY)
 
     @cached_property
     def starts(self) -> np.ndarray:

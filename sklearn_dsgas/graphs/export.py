@@ -23,6 +23,8 @@ def to_pyg(graphs: Packed) -> "list[Data]":
     fields = {"edge_index": torch.tensor(graphs.edges, dtype=torch.long).split(n_edges, dim=1)}
     if (x := _attributes(graphs, "node")).shape[1]:
         fields["x"] = x.split(n_nodes)
+    if (chemistry := graphs.node_columns.chemistry).width:
+        fields["chemistry"] = torch.tensor(dense(chemistry.values)).float().split(n_nodes)
     if (edge_attr := _attributes(graphs, "edge")).shape[1]:
         fields["edge_attr"] = edge_attr.split(n_edges)
     if graphs.weights is not None or graphs.weighted.any():

@@ -22,7 +22,7 @@ def concatenate_columns(parts: Sequence[Columns], starts: np.ndarray, kind: str)
     """
     filled = [i for i, part in enumerate(parts) if part.n_rows] or [0]
     parts, first = [parts[i] for i in filled], parts[filled[0]]
-    if all(part.attributes is first.attributes for part in parts):  # Slices of one collection.
+    if all(_are_alike(part, first) for part in parts):
         return Columns(stack([part.values for part in parts], axis=0), first.attributes)
 
     optional = _optional(parts)
@@ -45,10 +45,18 @@ def concatenate_columns(parts: Sequence[Columns], starts: np.ndarray, kind: str)
     return Columns.join(joined, sum(part.n_rows for part in parts))
 
 
+def _are_alike(part: Columns, other: Columns) -> bool:
+    """Tell whether two parts are slices of one collection, or have the same numeric attributes."""
+    is_numeric = all(a.levels is None for a in (*part.attributes, *other.attributes))
+    return part.attributes is other.attributes or (
+        is_numeric and part.attributes == other.attributes
+    )
+
+
 def _optional(parts: Sequence[Columns]) -> dict[str, Attribute]:
     """Return the attributes that a model may not need, and so that a part may lack."""
     widths = {sum(a.width for a in p.attributes if a.role.has_position) for p in parts}
-    roles = (Role.EXTRA, Role.SPARE, *([Role.LABEL] if len(widths) > 1 else []))
+    roles = (Role.EXTRA, Role.SPARE, Role.CHEMISTRY, *([Role.LABEL] if len(widths) > 1 else []))
     certain = {a.name for part in parts for a in part.attributes if a.role.is_certain}
     attributes = (attribute for part in parts for attribute in part.attributes)
     return {a.name: a for a in attributes if a.role in roles and a.name not in certain}

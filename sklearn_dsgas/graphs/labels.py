@@ -25,7 +25,7 @@ def usable_columns(
             reasons[attribute.name] = "is likely the nodes' class"
         elif reason := _doubt(graphs, columns.only([attribute.name]), kind):
             reasons[attribute.name] = reason
-    kept = (a.name for a in columns.attributes if a.role is not Role.SPARE)
+    kept = (a.name for a in columns.attributes if a.role not in (Role.SPARE, Role.CHEMISTRY))
     return columns.only(name for name in kept if name not in reasons), reasons
 
 
@@ -55,6 +55,6 @@ def _doubt(graphs: Packed, label: Columns, kind: Kind) -> str | None:
 
 def _is_measured(label: Columns) -> bool:
     """Tell whether a label holds fractions, which are all distinct without being names."""
-    _, _, found, _, levels = label.attributes[0]
+    found, levels = label.attributes[0].found, label.attributes[0].levels
     numbers = label.column(0) if levels is None else parse_numbers(levels)
     return found is not Found.CATEGORIES and bool((numbers % 1 > 0).mean() > 0.5)

@@ -157,7 +157,7 @@ class Packed:
         sha = hashlib.sha256(bytes([self.origin.declined]))
         for columns in (self.node_columns, self.edge_columns):
             values = columns.values
-            for *about, levels in columns.attributes:
+            for *about, levels, _ in columns.attributes:
                 sha.update(repr((about, None if levels is None else levels.tolist())).encode())
             if isinstance(values, np.ndarray):
                 arrays.append(values)

@@ -37,6 +37,9 @@ def read(X: GraphsLike, selection: Selection = _USUAL) -> Packed:
 
 def read_chunks(X: GraphsLike, size: int | None, selection: Selection = _USUAL) -> Iterator[Packed]:
     """Pack a collection lazily, `size` graphs at a time; what is packed already stays whole."""
+    if size and (unread := getattr(X, "unread", None)):
+        yield from unread()
+        return
     if (whole := _read_whole(X, selection)) is not None:
         yield whole
         return

@@ -70,6 +70,7 @@ def pack_collated(graphs: Collated, selection: Selection) -> Packed:
         return error.at(graph, f"{kind} {error.row - ptr[graph]}")
 
     node_roles = dict.fromkeys((*FEATURES, "z", "node_type"), Role.EXTRA)
+    node_roles["chemistry"] = Role.CHEMISTRY
     edge_roles = dict.fromkeys((*FEATURES, "edge_type", "pos"), Role.EXTRA) | both
     if "edge_weight" in on_edges:  # PyG's own name comes first.
         selection = replace(selection, weight="edge_weight")
@@ -96,7 +97,9 @@ def _sort_keys(graphs: Collated) -> tuple[dict[str, str], dict[str, str]]:
             continue
         if not key.startswith("edge_") and _describes(graphs, key, graphs.n_nodes, "nodes"):
             on_nodes[key] = key
-        if key not in _NODE_KEYS and _describes(graphs, key, graphs.n_edges, "edges"):
+        if key not in (*_NODE_KEYS, "chemistry") and _describes(
+            graphs, key, graphs.n_edges, "edges"
+        ):
             on_edges[key] = key
         if key in ("weight", *SHARED_ATTRIBUTES) and key not in on_nodes | on_edges:
             _check_of_whole_graphs(graphs, key)
