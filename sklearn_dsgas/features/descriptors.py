@@ -62,7 +62,7 @@ class Descriptors(ABC):
         sample = sample[:, paired]
         real = np.flatnonzero([len(np.unique(column)) > 2 for column in sample.T])
         floor = 0.1 * np.append(sample.var(axis=0), log_degree(encoded).var()) + 1e-6
-        groups = encoded.layout.holding(Content.STRUCTURE)
+        groups = encoded.layout.holding(Content.CHEMISTRY, Content.STRUCTURE)
         structure = [name for group in groups for name in columns[group.name]]
         listed = cls._names(names, structure, paired, real)
         return cls(basis, paired, real, sample.mean(axis=0), floor.astype(np.float32), (*listed,))
@@ -82,8 +82,9 @@ class Descriptors(ABC):
         return measures, np.hstack([np.ma.masked_invalid(e).mean(axis=0).filled(0) for e in errors])
 
     def _features(self, encoded: Encoded) -> list[np.ndarray]:
-        """Return the nodes' attributes, and then each group of structural features."""
-        x, groups = _attributes(encoded), encoded.layout.holding(Content.STRUCTURE)
+        """Return the nodes' attributes, and then each group of computed features."""
+        x = _attributes(encoded)
+        groups = encoded.layout.holding(Content.CHEMISTRY, Content.STRUCTURE)
         structure = (dense(encoded.inputs[group.name]) for group in groups)
         return [dense(x if self.basis is None else x @ self.basis), *structure]
 

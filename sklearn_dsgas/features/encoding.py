@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from sklearn_dsgas.features.chemistry import Chemistry
 from sklearn_dsgas.features.factors import Factors
 from sklearn_dsgas.features.layout import Content, Encoded, Group, Layout
 from sklearn_dsgas.features.matching import AttributeChoice
@@ -40,6 +41,7 @@ class Encoder:
         Whether each node gets its edges' mean weight, which then reaches every architecture.
     factors : Factors or None
         Where there are any, the encoded graphs get their scores.
+    chemistry : Chemistry or None
     """
 
     node_choice: AttributeChoice
@@ -50,6 +52,7 @@ class Encoder:
     structure: Structure | None
     adds_strength: bool = False
     factors: Factors | None = None
+    chemistry: Chemistry | None = None
 
     @classmethod
     def fit(
@@ -64,6 +67,7 @@ class Encoder:
         node_choice = AttributeChoice.fit(graphs, "node", nodes_are_samples)
         edge_choice = AttributeChoice.fit(graphs, "edge", nodes_are_samples)
         _warn_of_left_out([node_choice, edge_choice])
+        chemistry = None if nodes_are_samples else Chemistry.fit(graphs)
         graphs, _ = _select(graphs, node_choice, edge_choice)
         with located(graphs.at_node):
             nodes = ColumnScaler.fit(graphs.node_columns, max_width)
@@ -71,14 +75,19 @@ class Encoder:
             edges = ColumnScaler.fit(graphs.edge_columns, MAX_WIDTH)
         weights, structure = WeightScaler.fit(graphs), Structure() if structural else None
         adds_strength = not nodes_are_samples and graphs.weights is not None
-        return cls(node_choice, edge_choice, nodes, edges, weights, structure, adds_strength)
+        scalers = nodes, edges, weights
+        return cls(
+            node_choice, edge_choice, *scalers, structure, adds_strength, chemistry=chemistry
+        )
 
     @cached_property
     def layout(self) -> Layout:
-        """The groups ``attributes``, ``local`` and ``range``, as far as there are any."""
+        """Those of the groups ``attributes``, ``chemistry``, ``local`` and ``range`` that exist."""
         edge_width = self.edges.width + self.weights.signed
         width = self.nodes.width + edge_width + self.adds_strength
         groups = [Group("attributes", width, Content.ATTRIBUTES)] if width else []
+        if self.chemistry:
+            groups.append(Group("chemistry", len(self.chemistry.names), Content.CHEMISTRY))
         groups += self.structure.groups if self.structure else ()
         return Layout(tuple(groups) or (Group("constant", 1, Content.STRUCTURE),), edge_width)
 
@@ -89,10 +98,12 @@ class Encoder:
         names += ["positive edges"] * self.weights.signed
         names += ["edge weight at a node"] * self.adds_strength
         structure = self.structure.column_names() if self.structure else {"constant": ["constant"]}
-        return {"attributes": names, **structure}
+        chemistry = {"chemistry": [*self.chemistry.names]} if self.chemistry else {}
+        return {"attributes": names, **chemistry, **structure}
 
     def transform(self, graphs: Packed) -> Encoded:
         """Return the graphs with their features."""
+        chemistry = {"chemistry": self.chemistry.transform(graphs)} if self.chemistry else {}
         graphs, notes = _select(graphs, self.node_choice, self.edge_choice)
         weights, scaled = self.weights.transform(graphs), []
         for choice, scaler in ((self.node_choice, self.nodes), (self.edge_choice, self.edges)):
@@ -113,7 +124,7 @@ class Encoder:
         if self.adds_strength:
             attributes = stack([attributes, _log_mean_weight(graphs, weights)], axis=1)
         inputs = {"attributes": attributes} if attributes.shape[1] else {}
-        inputs |= self.structure.transform(graphs) if self.structure else {}
+        inputs |= chemistry | (self.structure.transform(graphs) if self.structure else {})
         inputs = inputs or {"constant": np.ones((graphs.node_ptr[-1], 1), np.float32)}
         on_edges = edge_inputs if edge_inputs.shape[1] else None
         encoded = Encoded(graphs, self.layout, inputs, weights, on_edges, notes, *colours)

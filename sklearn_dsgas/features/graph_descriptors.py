@@ -4,7 +4,7 @@ import numpy as np
 
 from sklearn_dsgas.features.averaging import averager, chance_variance, log_degree, random_walk
 from sklearn_dsgas.features.descriptors import Descriptors
-from sklearn_dsgas.features.layout import Encoded
+from sklearn_dsgas.features.layout import Content, Encoded
 from sklearn_dsgas.graphs import Matrix
 
 TWO_HOP_WEIGHT = 0.8
@@ -61,4 +61,6 @@ class GraphDescriptors(Descriptors):
         # Likeness over one hop carries on to two, where it would pass for a second cause.
         means[-1] -= np.square(means[-2])
         errors = [0 * size, *(chance_variance(mean, own) for own in values)] if with_errors else []
+        if errors and encoded.layout.holding(Content.CHEMISTRY):
+            errors[2] *= 0  # A molecule's logP is exact, however few atoms it is a mean of.
         return np.hstack([size, *means]), errors

@@ -15,6 +15,8 @@ class Content(StrEnum):
 
     ATTRIBUTES = "attributes"
     """What the user gave."""
+    CHEMISTRY = "chemistry"
+    """What RDKit computes for an atom."""
     STRUCTURE = "structure"
     """What the edges alone say."""
     HOPS = "hops"
@@ -64,9 +66,9 @@ class Layout:
         """The groups that must each reach some factor. Averages in between hold nothing more."""
         return (self.nearest.name, self.farthest.name) if self.holding(Content.HOPS) else self.names
 
-    def holding(self, content: Content) -> list[Group]:
-        """Return the groups that hold this."""
-        return [group for group in self.groups if group.content is content]
+    def holding(self, *contents: Content) -> list[Group]:
+        """Return the groups that hold any of these."""
+        return [group for group in self.groups if group.content in contents]
 
 
 class Encoded(NamedTuple):

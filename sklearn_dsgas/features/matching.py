@@ -42,9 +42,8 @@ class AttributeChoice:
         """Return the model's columns, by name or else by position, and the names passed over."""
         if not (columns := graphs.columns(self.kind)).n_rows:
             return columns.only([]), []
-        offered = [
-            a for a in columns.attributes if a.role is Role.NAMED or a.name not in self.left_out
-        ]
+        offered = [a for a in columns.attributes if a.role is not Role.CHEMISTRY]
+        offered = [a for a in offered if a.role is Role.NAMED or a.name not in self.left_out]
         widths = {attribute.name: attribute.width for attribute in offered}
         if self.widths.items() <= widths.items():
             names = list(self.widths)

@@ -94,7 +94,8 @@ class ColumnScaler:
         names = [columns.name(j) for j in self.numeric.tolist()]
         for j, known in self.vocabularies.items():
             texts = known if known.dtype == object else spell_numbers(known)
-            names += (f"{columns.name(j)} = {text}" for text in texts[: self.width])
+            words = {str(code): word for code, word in enumerate(columns.owner(j).spelling)}
+            names += (f"{columns.name(j)} = {words.get(t, t)}" for t in texts[: self.width])
         return names[: self.width]
 
     def transform(self, columns: Columns) -> tuple[Matrix, Counter[int]]:
