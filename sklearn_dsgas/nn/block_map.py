@@ -77,7 +77,12 @@ class BlockMap(nn.Module):
         self._separate(matrix, slopes, variances)
 
     def fit_whitened(
-        self, z: Tensor, scores: Tensor | None, power: float, emphasis: Tensor
+        self,
+        z: Tensor,
+        scores: Tensor | None,
+        power: float,
+        emphasis: Tensor,
+        keeps_all: bool = False,
     ) -> None:
         """Learn a map after which the columns have a mean variance of 1.
 
@@ -87,8 +92,10 @@ class BlockMap(nn.Module):
             As in `fit`.
         power : float
             How far each block's spectrum is flattened, from 0 to 1.
-        emphasis : Tensor of shape (width,)
+        emphasis : Tensor of shape (k, 1, width)
             How much each standardised column counts before that.
+        keeps_all : bool
+            Whether to keep the weak directions that `ROWS_A_DIRECTION` would leave out.
         """
         self.mean.copy_(z.mean(1, keepdim=True))
         rest, n, size = z - self.mean, z.shape[1], self.matrix.shape[2]
@@ -105,7 +112,7 @@ class BlockMap(nn.Module):
             others = 1 - torch.eye(len(z), device=z.device)
             # A block keeps the curved part of its own factor, and loses that of the others.
             slopes, residuals = _regress(rest, scores, torch.ones_like(others), others)
-            rank = max(n // ROWS_A_DIRECTION, LEAST_DIRECTIONS)
+            rank = None if keeps_all else max(n // ROWS_A_DIRECTION, LEAST_DIRECTIONS)
             matrix, kept = _whitening(residuals, size - 1, power, rank)
             self._separate(matrix * _gain((1 - share) * size, kept, total), slopes, share * size)
         self.matrix *= scale.mT

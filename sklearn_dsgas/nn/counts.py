@@ -1,9 +1,13 @@
 """What message passing is poor at: counts of subtrees, and of pairs of nodes by distance."""
 
+import math
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint
 from sklearn_dsgas.nn.features import project
@@ -23,6 +27,12 @@ _UNUSED = torch.iinfo(torch.long).max
 def count_width(blueprint: Blueprint) -> int:
     """Return the number of columns that one factor's counts take."""
     return 2 * (blueprint.slots.n_layers + 1) * blueprint.hidden_size
+
+
+def total_width(blueprint: Blueprint) -> int:
+    """Return one factor's share of the sums, means and maxima of the atoms' chemistry."""
+    groups = blueprint.layout.holding(Content.CHEMISTRY) if blueprint.counts else []
+    return math.ceil(3 * sum(group.width for group in groups) / blueprint.k)
 
 
 class SubtreeCounts(Calibrated):
@@ -58,7 +68,10 @@ class SubtreeCounts(Calibrated):
         weights = (self.known[at] == hashes) * self.height_weights[:, None] * batch.present
         counts = weights.new_zeros(len(self.known) * batch.n_graphs)
         counts.scatter_add_(0, (at * batch.n_graphs + batch.graph).flatten(), weights.flatten())
-        roots, signs = counts.sqrt_().view(len(self.known), -1), self.signs.flatten(0, 1)
+        roots, signs = (
+            counts.clamp_(min=1e-30).sqrt_().view(len(self.known), -1),
+            self.signs.flatten(0, 1),
+        )
         sums = F.embedding_bag(
             self.order.flatten(0, 1), roots, mode="sum", per_sample_weights=signs
         )
@@ -85,14 +98,15 @@ class PairCounts(nn.Module):
 
     def __init__(self, blueprint: Blueprint, n_factors: int) -> None:
         super().__init__()
-        group = blueprint.layout.nearest
-        self.group, self.d = group.name, blueprint.hidden_size
+        layout, self.d = blueprint.layout, blueprint.hidden_size
+        groups = (layout.nearest, *layout.holding(Content.CHEMISTRY))
+        self.groups = {group.name: group.width for group in groups}
         self.floor = blueprint.constants.root_floor
         self.n_hops = count_width(blueprint) // self.d
         # Each distance pairs the channels differently, through a window that slides along `a`.
         widths = self.d + self.n_hops, self.d
         self.maps = nn.ParameterList(
-            small_weights(n_factors, group.width, w, self.d) for w in widths
+            small_weights(n_factors, sum(self.groups.values()), w, self.d) for w in widths
         )
         eps = blueprint.constants.norm_eps
         self.norms = nn.ModuleList(
@@ -101,17 +115,21 @@ class PairCounts(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """Return the counts' square roots, of shape (n_factors, n_graphs, width)."""
-        x, sums = batch.inputs[self.group], []
         a, b = (
-            norm(project(x, w), batch.present).relu_()
+            norm(self._project(batch, w), batch.present).relu_()
             for norm, w in zip(self.norms, self.maps, strict=True)
         )
         if batch.visible is not None:
             a, b = a * batch.visible[:, None], b * batch.visible[:, None]
+        sums = []
         for hop in range(self.n_hops):
             b = batch.adjacency.multiply(batch.mean_weight, b)
             sums.append(batch.membership.multiply(batch.present, a[..., hop : hop + self.d] * b))
         return signed_root(torch.cat(sums, dim=-1), self.floor)
+
+    def _project(self, batch: Batch, weight: Tensor) -> Tensor:
+        parts = zip(self.groups, weight.split([*self.groups.values()], dim=1), strict=True)
+        return reduce(torch.add, (project(batch.inputs[name], part) for name, part in parts))
 
 
 COUNTERS: dict[str, type[SubtreeCounts | PairCounts]] = {

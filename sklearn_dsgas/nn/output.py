@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.block_map import BlockMap
-from sklearn_dsgas.nn.counts import count_width
+from sklearn_dsgas.nn.counts import count_width, total_width
 from sklearn_dsgas.nn.input_map import HopMixture
 from sklearn_dsgas.nn.network import SuperNetwork
 
@@ -43,6 +43,8 @@ class GraphOutput(Output):
     """0 leaves a block's spectrum as it is, and 1 flattens it."""
     POOLED_WEIGHT = 2.0
     """What a pooled column counts, beside 1 for a count. They are fewer, and less noisy."""
+    TOTAL_WEIGHT = 7.0
+    """The same for the totals of a molecule's chemistry, on which physical properties depend."""
     ROW_POWER, ROW_FLOOR = 0.75, 0.1
     """A row is divided by its size plus the floor, to this power: 1 would make lengths equal."""
     MAX_SIZE = 8.0
@@ -58,6 +60,7 @@ class GraphOutput(Output):
         blueprint, width = network.blueprint, network.readout.width
         self.width = blueprint.factor_size or width
         self.n_pooled = width - count_width(blueprint) if blueprint.counts else width
+        self.n_totals = total_width(blueprint)
         self.blocks = BlockMap(network.k, width, self.width, blueprint.separates)
         self.register_buffer("row_power", torch.tensor(self.ROW_POWER))
         self.register_buffer("row_floor", torch.tensor(self.ROW_FLOOR))
@@ -66,9 +69,14 @@ class GraphOutput(Output):
 
     def fit(self, gathered: Tensor, scores: Tensor | None) -> None:
         """Learn the blocks' map; see `Output.fit`."""
-        emphasis = gathered.new_ones(gathered.shape[2])
-        emphasis[: self.n_pooled] = self.POOLED_WEIGHT
-        self.blocks.fit_whitened(gathered, scores, self.POWER, emphasis)
+        emphasis = torch.ones_like(gathered[:, :1])
+        emphasis[..., : self.n_pooled] = self.POOLED_WEIGHT
+        # By their mean deviation, or standardising would blow a rare feature up.
+        totals = gathered[..., : self.n_totals]
+        deviation = (totals - totals.mean(1, keepdim=True)).abs().mean(1, keepdim=True)
+        emphasis[..., : self.n_totals] = self.TOTAL_WEIGHT * deviation
+        # Molecules' weak directions are rare substructures, which often decide their activity.
+        self.blocks.fit_whitened(gathered, scores, self.POWER, emphasis, self.n_totals > 0)
         self.centre.copy_(self._evened(gathered, scores).mean(0))
 
     def forward(self, z: Tensor, batch: Batch, network: SuperNetwork) -> Tensor:

@@ -29,7 +29,13 @@ class Pooled:
     @cached_property
     def max(self) -> Tensor:
         """The maximum over each graph's nodes."""
-        return _Maximum.apply(self.h, self.batch)
+        top, batch = _Maximum.apply(self.h, self.batch), self.batch
+        if not batch.present.requires_grad:
+            return top
+        # For explanations: the nodes at the top share its slope, whatever their rounding errors.
+        is_top = torch.isclose(self.h, top[:, batch.graph], 1e-4, 1e-5).to(top.dtype)
+        count = batch.membership.multiply(batch.present, is_top)
+        return top * count / count.detach()
 
     def each(self, names: Sequence[str]) -> Tensor:
         """Pool each factor in its own way: ``"sum"``, ``"mean"`` or ``"max"``."""

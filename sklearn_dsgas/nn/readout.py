@@ -5,15 +5,20 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint
-from sklearn_dsgas.nn.counts import COUNTERS
+from sklearn_dsgas.nn.counts import COUNTERS, total_width
+from sklearn_dsgas.nn.features import dense
 from sklearn_dsgas.nn.hashing import signed_root
 from sklearn_dsgas.nn.mixing import Mixture, by_name
 from sklearn_dsgas.nn.pooling import Pooled, make_pooling
 from sklearn_dsgas.nn.scales import Scales
 from sklearn_dsgas.spaces import Kind
+from sklearn_dsgas.spaces.space import PLAIN_POOLINGS
+from sklearn_dsgas.spaces.supervised import ALL_POOLINGS
 
 
 class Readout(nn.Module):
@@ -66,12 +71,14 @@ class SearchedReadout(Readout):
 class WideReadout(Readout):
     """Each factor's pooling of the input and of every layer, followed by its counts.
 
-    A square root keeps frequent patterns and large graphs from drowning the rest.
+    A square root keeps frequent patterns and large graphs from drowning the rest. The factors also
+    share out the sums, means and maxima of the atoms' chemistry: a molecule's logP and the like.
     """
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
-        self.width = 3 * (blueprint.slots.n_layers + 1) * blueprint.hidden_size
+        self.n_totals = total_width(blueprint)
+        self.width = 3 * (blueprint.slots.n_layers + 1) * blueprint.hidden_size + self.n_totals
         self.floor = blueprint.constants.root_floor
         self.poolings, self.chosen = blueprint.poolings, blueprint.counts
         factors = Counter(self.chosen)
@@ -80,7 +87,7 @@ class WideReadout(Readout):
         )
 
     def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
-        """Return embeddings of shape (k, n_graphs, 3 * (n_layers + 1) * d)."""
+        """Return embeddings of shape (k, n_graphs, width)."""
         layers = [Pooled(h, batch) for h in (states[0].relu(), *states[1:])]
         if not self.chosen:
             pooled = [part for nodes in layers for part in (nodes.mean, nodes.sum, nodes.max)]
@@ -89,7 +96,31 @@ class WideReadout(Readout):
             torch.cat([nodes.each(self.poolings) for nodes in layers], dim=-1), self.floor
         )
         counts = {name: iter(module(batch).unbind()) for name, module in self.counts.items()}
-        return torch.cat([z, torch.stack([next(counts[name]) for name in self.chosen])], dim=-1)
+        counted = torch.stack([next(counts[name]) for name in self.chosen])
+        totals = [self._totals(batch)] if self.n_totals else []
+        return torch.cat([*totals, z, counted], dim=-1)
+
+    def _totals(self, batch: Batch) -> Tensor:
+        """Return shape (k, n_graphs, n_totals), with each feature's three totals side by side."""
+        atoms, k = Pooled(dense(batch.inputs[Content.CHEMISTRY])[None], batch), len(self.chosen)
+        totals = torch.stack([atoms.sum, atoms.mean, atoms.max], dim=3).view(batch.n_graphs, -1)
+        totals = F.pad((totals / 8).asinh() * 8, (0, k * self.n_totals - totals.shape[1]))
+        return totals.view(-1, k, self.n_totals).transpose(0, 1)
+
+
+class PooledReadout(Readout):
+    """The last layer's sum, mean and maximum side by side, or one of them."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        [chosen] = blueprint.slots[Kind.POOLING]
+        self.poolings = PLAIN_POOLINGS if chosen == ALL_POOLINGS else (chosen,)
+        self.width = len(self.poolings) * blueprint.hidden_size
+
+    def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+        """Return embeddings of shape (1, n_graphs, width)."""
+        nodes = Pooled(states[-1], batch)
+        return torch.cat([getattr(nodes, name) for name in self.poolings], dim=2)
 
 
 class LastLayer(Readout):

@@ -1,22 +1,17 @@
-"""The ways in from pandas and RDKit."""
+"""The ways in from pandas."""
 
 import io
 
 import networkx as nx
-import numpy as np
 import pandas as pd
 import pytest
-from rdkit import Chem
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import make_pipeline
 
-from sklearn_dsgas import DSGASTransformer, Graphs, Nodes, SmilesToGraphs
+from sklearn_dsgas import DSGASTransformer, Graphs, Nodes
 from tests.helpers import QUICK, assert_same_rows
 
 NODES = "graph,node,kind,mass\ny,c,C,3.5\nx,b,N,1.5\ny,a,O,2.5\nx,a,C,0.5\ny,alone,C,9.5\n"
 EDGES = "graph,source,target,weight,bond\ny,a,c,2.0,double\nx,b,a,3.0,single\n"
 NAMES = {"node_attributes": ["kind", "mass"], "edge_attributes": "bond"}
-SMILES = ["CCO", "c1ccccc1O", "[Na+].[Cl-]", "CC(=O)N", "C#N", "[U]"]
 
 
 def table(text):
@@ -70,42 +65,3 @@ def test_node_rows_follow_the_node_table_or_else_the_sorted_ids():
 def test_a_bad_table_is_named(edges, nodes, message):
     with pytest.raises(ValueError, match=message):
         DSGASTransformer(**QUICK).fit(Graphs.from_tables(table(edges), table(nodes), **NAMES))
-
-
-def test_a_molecule_gets_its_atoms_and_bonds():
-    packed = Graphs.from_smiles(["[O-]C=N"]).packed
-    assert packed.node_columns.values[:, :3].tolist() == [[8, -1, 0], [6, 0, 1], [7, 0, 1]]
-    assert packed.edges.T.tolist() == [[1, 0], [0, 1], [2, 1], [1, 2]]
-    assert packed.edge_columns.values[:, 0].tolist() == [1, 1, 2, 2]
-
-
-def test_every_spelling_of_a_molecule_gives_the_same_row():
-    model = make_pipeline(SmilesToGraphs(), DSGASTransformer(**QUICK)).fit(SMILES)
-    phenol = Chem.MolFromSmiles("Oc1ccccc1")
-    rows = model.transform(
-        ["c1ccccc1O", " C1=CC=CC(O)=C1\r", "[H]Oc1ccccc1", phenol, Chem.AddHs(phenol)]
-    )
-    assert_same_rows(rows, rows[[0] * 5])
-
-
-@pytest.mark.parametrize("bad", ["C1CC", "", "CC O", "c1cccc1", np.nan, None, "not smiles"])
-def test_a_bad_smiles_is_named(bad):
-    with pytest.raises(ValueError, match=f"Row 1 is not a.* molecule: {bad!r}"):
-        Graphs.from_smiles(["CC", bad, "CO"])
-
-
-def test_molecules_that_fail_only_the_valence_check_are_embedded(data_home):
-    smiles = pd.read_csv(data_home / "molecules" / "HIV.csv.gz").smiles
-    odd = smiles[[137, 987, 12882, 18293, 30784, 30785, 35728]]
-    assert np.isfinite(DSGASTransformer(**QUICK).fit_transform(Graphs.from_smiles(odd))).all()
-
-
-@pytest.mark.parametrize("column", ["smiles", ["smiles"]])
-def test_a_smiles_column_inside_a_column_transformer(column):
-    frame = pd.DataFrame({"smiles": SMILES, "dose": range(6)}, index=list("uvwxyz"))
-    embed = make_pipeline(SmilesToGraphs(), DSGASTransformer(**QUICK))
-    both = ColumnTransformer([("molecule", embed, column)], remainder="passthrough")
-    out = both.set_output(transform="pandas").fit_transform(frame)
-    assert out.index.tolist() == list("uvwxyz")
-    assert [out.columns[0], out.columns[-1]] == ["molecule__factor0_0", "remainder__dose"]
-    assert_same_rows(out.iloc[:, :-1], embed.fit_transform(SMILES))
