@@ -27,6 +27,13 @@ def inference_device(device: str | torch.device) -> torch.device:
     )
 
 
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Tell whether a device multiplies bfloat16 matrices in hardware."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def _probe(device: str | torch.device) -> torch.device:
     # Allocating is not enough: torch may have no kernels for a GPU, and Apple's have no float64.
     total = torch.ones(2, dtype=torch.float64, device=device).sum()

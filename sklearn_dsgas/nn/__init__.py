@@ -9,6 +9,7 @@ from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.model import Model
 from sklearn_dsgas.nn.network import SuperNetwork
 from sklearn_dsgas.nn.output import GraphOutput, NodeOutput, Output
+from sklearn_dsgas.nn.predictor import Predictor
 from sklearn_dsgas.nn.readout import Readout
 from sklearn_dsgas.nn.router import Router
 from sklearn_dsgas.nn.seeding import Seeded
@@ -23,6 +24,7 @@ __all__ = [
     "Model",
     "NodeOutput",
     "Output",
+    "Predictor",
     "Readout",
     "ReadoutStyle",
     "Router",

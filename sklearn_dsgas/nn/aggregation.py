@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sklearn_dsgas.nn.batch import Batch
+from sklearn_dsgas.nn.features import project
 from sklearn_dsgas.nn.linear import linear
 
 
@@ -90,7 +91,8 @@ class MLP(nn.Module):
 
     def forward(self, messages: Messages) -> list[Term]:
         """Return the operation's terms."""
-        hidden = linear([self._input(messages)], [self.hidden.weight], self.hidden.bias)
+        x, coarse = self._input(messages), messages.batch.coarse
+        hidden = linear([x], [self.hidden.weight], self.hidden.bias, coarse)
         return [_term(hidden.relu_(), self.out)]
 
     def _input(self, messages: Messages) -> Tensor:
@@ -102,6 +104,29 @@ class GIN(MLP):
 
     def _input(self, messages: Messages) -> Tensor:
         return messages.own + messages.summed
+
+
+class GINE(MLP):
+    r""":math:`\mathrm{MLP}(h_i + \sum_j \mathrm{ReLU}(h_j + e_{ji} W))` (Hu et al. 2020).
+
+    The loop at each node brings :math:`h_i`, which is never negative.
+    """
+
+    def __init__(self, d: int, edge_width: int) -> None:
+        super().__init__(d)
+        self.edges = nn.Parameter(torch.randn(1, edge_width, d) * 0.5)
+
+    def _input(self, messages: Messages) -> Tensor:
+        batch = messages.batch
+        to_edges, to_nodes = batch.incidence
+        sent = to_edges.multiply(torch.ones_like(batch.weight), messages.states)
+        if isinstance(edges := batch.edge_inputs, Tensor):
+            sent = sent.baddbmm((edges * (1 - batch.loop[:, None]))[None], self.edges)
+        elif edges is not None:
+            sent = sent.addcmul(project(edges, self.edges), 1 - batch.loop[:, None])
+        else:
+            sent = sent.clone()
+        return to_nodes.multiply(batch.looped_weight, sent.relu_())
 
 
 class GraphConv(nn.Module):

@@ -51,6 +51,8 @@ class Batch:
         What dropout draws from; None outside training.
     rows : slice
         Which of the states given to a layer are this batch's nodes; see `Block`.
+    coarse : bool
+        Whether large products may be rounded to bfloat16, as in a training step.
     """
 
     layout: Layout
@@ -71,6 +73,7 @@ class Batch:
     samples: Tensor | slice = field(default_factory=lambda: slice(None))
     generator: torch.Generator | None = None
     rows: slice = field(default_factory=lambda: slice(None))
+    coarse: bool = False
 
     @property
     def n_nodes(self) -> int:
@@ -81,6 +84,16 @@ class Batch:
     def adjacency(self) -> SparsityPattern:
         """The pattern that takes each edge's source to its target."""
         return SparsityPattern(self.target, self.source, (self.n_nodes, self.n_nodes))
+
+    @cached_property
+    def incidence(self) -> tuple[SparsityPattern, SparsityPattern]:
+        """The patterns that take each edge's source to the edge, and the edge to its target."""
+        edges = torch.arange(len(self.source), device=self.source.device)
+        n_targets, n_sources = self.adjacency.shape
+        return (
+            SparsityPattern(edges, self.source, (len(edges), n_sources)),
+            SparsityPattern(self.target, edges, (n_targets, len(edges))),
+        )
 
     @cached_property
     def membership(self) -> SparsityPattern:

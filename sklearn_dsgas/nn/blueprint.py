@@ -14,6 +14,8 @@ class ReadoutStyle(StrEnum):
     """Graphs: every layer, pooled, and counts."""
     SEARCHED = "searched"
     """Graphs: the paper's mixtures of poolings and mergings."""
+    POOLED = "pooled"
+    """Graphs: the last layer, pooled; for training on labels."""
     NODES = "nodes"
     """Nodes: the last layer."""
     SHARED_NODES = "shared_nodes"

@@ -26,7 +26,7 @@ class Layer(nn.Module, ABC):
     Attributes
     ----------
     has_skips : bool
-        Whether `activate` reads the earlier states.
+        Whether `activate` reads states before the last one.
     """
 
     has_skips = False
@@ -125,7 +125,8 @@ class MixedLayer(nn.Module):
                 key, folded = id(x), share * weight
                 inputs[key], weights[key] = x, weights[key] + folded if key in weights else folded
                 biases += [] if bias is None else [share * bias]
-        return linear([*inputs.values()], [*weights.values()], sum(biases, h.new_zeros(1)))
+        total = sum(biases, h.new_zeros(1))
+        return linear([*inputs.values()], [*weights.values()], total, batch.coarse)
 
 
 def _output(terms: list[Term]) -> Tensor:

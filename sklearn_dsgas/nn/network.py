@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from sklearn_dsgas.nn.autognn import DenseLayers
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint
-from sklearn_dsgas.nn.building import build_input, build_layer, build_readout
+from sklearn_dsgas.nn.building import build_input, build_layers, build_readout
 from sklearn_dsgas.nn.layer import Layer, UserLayers
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.norm import FactorNorm
@@ -52,8 +52,7 @@ class SuperNetwork(nn.Module):
         # Logits near zero would make the factors copies of each other, and keep them so.
         self.logits = nn.ParameterDict([(s, torch.randn(k, len(o))) for s, o in slots.items()])
         self.input = build_input(blueprint)
-        depths = range(1, slots.n_layers + 1)
-        self.stages = nn.ModuleList(build_layer(blueprint, i, user_layers or {}) for i in depths)
+        self.stages = nn.ModuleList(build_layers(blueprint, user_layers or {}))
         self.before = nn.ModuleList(DenseLayers(slot, d) for slot in slots.of(Kind.PRE_LAYERS))
         self.after = nn.ModuleList(DenseLayers(slot, d) for slot in slots.of(Kind.POST_LAYERS))
         self.readout = build_readout(blueprint)

@@ -4,6 +4,7 @@ from sklearn_dsgas.spaces.architecture import Architecture
 from sklearn_dsgas.spaces.autognn import AutoGNNSpace
 from sklearn_dsgas.spaces.slots import Kind, Slot, Slots
 from sklearn_dsgas.spaces.space import ALL_INPUTS, LayerStyle, SearchSpace, Setting
+from sklearn_dsgas.spaces.supervised import SupervisedSpace
 
 SPACES = {"dsgas": SearchSpace(), "autognn": AutoGNNSpace()}
 
@@ -18,4 +19,5 @@ __all__ = [
     "Setting",
     "Slot",
     "Slots",
+    "SupervisedSpace",
 ]

@@ -14,7 +14,7 @@ class Kind(StrEnum):
     POOLING = "pooling"
     COUNTS = "counts"
     MERGING = "merging"
-    # The rest are the AutoGNN space's.
+    # The rest are the AutoGNN space's, and the supervised one's.
     PRE_LAYERS = "pre_layers"
     DROPOUT = "dropout"
     PROPAGATION = "propagation"
@@ -24,6 +24,7 @@ class Kind(StrEnum):
     SKIP = "skip"
     JOINING = "joining"
     POST_LAYERS = "post_layers"
+    WEIGHTS = "weights"
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ class LayerStyle(StrEnum):
     """The same operations as ways to weigh the edges, with weights for each factor."""
     AUTOGNN = "autognn"
     """The survey's: a choice for each part."""
+    RESIDUAL = "residual"
+    """The paper's operations with dropout and a residual connection, for training on labels."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
