@@ -162,3 +162,43 @@ class PlainNetwork(nn.Module):
 
 def mix(outputs, alpha, scales):
     return sum(share * out for share, out in zip(alpha * scales.values, outputs, strict=True))
+
+
+class PlainPredictor(nn.Module):
+    """A `Predictor` with one option in each slot, all poolings and no dropout."""
+
+    def __init__(self, predictor):
+        super().__init__()
+        self.fused, self.network, self.operations = predictor, predictor.network, nn.ModuleList()
+        for layer in self.network.layers:
+            [name], [fused] = self.network.slots[layer.slot], layer.layer.operations.values()
+            if name == "gine":
+                self.operations.append(plain := pyg.GINEConv(nn.Identity()))
+                plain.nn = nn.Sequential(fused.hidden, nn.ReLU(), fused.out)
+            else:
+                self.operations.append(PlainOperation(name, fused))
+
+    @staticmethod
+    def arguments(batch):
+        real = batch.loop == 0
+        edge_attr = None if batch.edge_inputs is None else batch.edge_inputs[real]
+        edges = torch.stack([batch.source[real], batch.target[real]])
+        return batch.inputs, edges, edge_attr, batch.graph
+
+    def forward(self, inputs, edges, edge_attr, graph):
+        first = self.network.input
+        gains = first.scales.values / len(first.maps) ** 0.5
+        pairs = zip(first.maps.items(), gains, strict=True)
+        h = first.activation.norm(sum(inputs[name] @ (w[0] * g) for (name, w), g in pairs)).relu()
+        for layer, operation in zip(self.network.layers, self.operations, strict=True):
+            is_gine = isinstance(operation, pyg.GINEConv)
+            bonds = (
+                [edge_attr @ next(layer.layer.operations.children()).edges[0]] if is_gine else []
+            )
+            x = layer.activation.norm(operation(h, edges, *bonds) * layer.layer.scales.values)
+            h = h + x.relu() if layer.is_residual else x.relu()
+        poolings = (pyg.global_add_pool, pyg.global_mean_pool, pyg.global_max_pool)
+        named = dict(zip(("sum", "mean", "max"), poolings, strict=True))
+        z = torch.cat([named[name](h, graph) for name in self.network.readout.poolings], dim=1)
+        z = F.batch_norm(z, None, None, training=True, eps=self.network.standardise.eps)
+        return self.fused.last(self.fused.hidden(z))

@@ -19,6 +19,8 @@ from torch import Tensor, nn
 from sklearn_dsgas.levels import GraphStore, Store
 from sklearn_dsgas.nn import Batch
 from sklearn_dsgas.training.checkpoint import Checkpoint, unnamed
+from sklearn_dsgas.training.muon import Muon
+from sklearn_dsgas.training.pace import Pace
 from sklearn_dsgas.training.phase import Phase
 from sklearn_dsgas.training.progress import Progress
 from sklearn_dsgas.training.schedule import Schedule
@@ -42,12 +44,15 @@ class LoopOptions:
         Pad batches to a few shapes, and on CUDA replay the steps as CUDA graphs.
     verbose : int, default=0
         Above zero, show a progress bar.
+    pace : Pace, optional
+        Sets the rates at each step; by default they are constant.
     """
 
     callbacks: Sequence[Callback] = ()
     run_key: str | None = None
     static: bool = False
     verbose: int = 0
+    pace: Pace | None = None
 
     @property
     def checkpoint_folder(self) -> str | PathLike[str] | None:
@@ -92,8 +97,8 @@ def train(
     net = _PhasedNet(
         module, phases, store, schedule, describe, options.static, callbacks, options.verbose
     )
-    net.run_key = options.run_key
-    trained = {parameter for phase in phases for parameter in phase.parameters}
+    net.run_key, net.pace = options.run_key, options.pace
+    trained = {parameter for phase in phases for parameter in (*phase.parameters, *phase.matrices)}
     frozen = [parameter for parameter in module.parameters() if not parameter.requires_grad]
     for parameter in module.parameters():
         parameter.requires_grad &= parameter in trained
@@ -145,6 +150,8 @@ class _PhasedNet(NeuralNet):
         )
         self.phases, self.store, self.schedule = phases, store, schedule
         self.describe, self.static = describe, static
+        self.pace: Pace | None = None
+        self.factor_, self.n_steps_ = 1.0, 0
         self.interrupt_: KeyboardInterrupt | None = None
 
     def get_default_callbacks(self) -> list[tuple[str, Callback]]:
@@ -154,8 +161,16 @@ class _PhasedNet(NeuralNet):
         captured = self.static and self.store.device.type == "cuda"
         # A captured step reads the rate from a tensor, which schedulers update in place.
         rate = partial(torch.tensor, device=self.store.device) if captured else float
-        groups = [{"params": p.parameters, "lr": rate(p.learning_rate)} for p in self.phases]
-        self.optimizer_ = torch.optim.Adam(groups, fused=True, capturable=captured)
+        groups = [
+            {
+                "params": p.parameters,
+                "lr": rate(p.learning_rate),
+                "weight_decay": p.decay / p.learning_rate,
+            }
+            for p in self.phases
+        ]
+        self.optimizer_ = torch.optim.AdamW(groups, fused=True, capturable=captured)
+        self.muons_ = {phase: Muon(phase.matrices) for phase in self.phases if phase.matrices}
         # Warm-up steps run uncaptured on purpose.
         vars(self.optimizer_)["_warned_capturable_if_run_uncaptured"] = True
         self.steps_: list[EagerStep] = [
@@ -184,14 +199,16 @@ class _PhasedNet(NeuralNet):
             super().fit_loop(X, epochs=self.max_epochs - len(self.history))
         except KeyboardInterrupt as interrupt:
             # skorch swallows Ctrl-C, because EarlyStopping raises the same exception.
-            if not any(stopper.misses_ >= stopper.patience for stopper in stoppers):
+            if self.factor_ and not any(s.misses_ >= s.patience for s in stoppers):
                 self.interrupt_ = interrupt
 
     def run_single_epoch(self, iterator: Schedule | None, **kwargs: object) -> None:
         if iterator is None:
             return
-        steps = []
+        steps: list[Tensor] = []
         for index in iterator.start(len(self.history)):
+            if not self._set_rates() and steps:
+                break
             self.history.new_batch()
             self.notify("on_batch_begin", batch=index, training=True)
             steps.append(self.train_step(index))
@@ -209,6 +226,20 @@ class _PhasedNet(NeuralNet):
         for key, value in self.describe().items():
             self.history.record(key, value)
 
+    def on_epoch_begin(self, net: NeuralNet, **kwargs: object) -> None:
+        if not self.factor_:  # Time is up.
+            raise KeyboardInterrupt
+        super().on_epoch_begin(net, **kwargs)
+
+    def _set_rates(self) -> bool:
+        """Follow the pace, if there is one; return whether there is time for a step."""
+        if self.pace:
+            self.factor_ = self.pace.factor(self.n_steps_, self.schedule.n_steps)
+            self.n_steps_ += 1
+            for group, phase in zip(self.optimizer_.param_groups, self.phases, strict=True):
+                group["lr"] = self.factor_ * phase.learning_rate
+        return self.factor_ > 0
+
     def train_step(self, batch: np.ndarray, **kwargs: object) -> Tensor:
         pairs = zip(self.phases, self.steps_, strict=True)
         return torch.stack([step(phase.select(batch)) for phase, step in pairs])
@@ -216,9 +247,8 @@ class _PhasedNet(NeuralNet):
     def _update(self, phase: Phase, batch: Batch) -> Tensor:
         # Adam skips parameters with no gradient, so one optimiser serves all phases.
         self.optimizer_.zero_grad()
-        resting = [
-            p for o in self.phases if o is not phase for p in o.parameters if p.requires_grad
-        ]
+        others = (p for o in self.phases if o is not phase for p in (*o.parameters, *o.matrices))
+        resting = [parameter for parameter in others if parameter.requires_grad]
         for parameter in resting:
             parameter.requires_grad = False
         loss = phase.loss(replace(batch, generator=self.schedule.generator))
@@ -227,6 +257,8 @@ class _PhasedNet(NeuralNet):
             named = (item for item in self.module_.named_parameters() if item[1].requires_grad)
             self.notify("on_grad_computed", named_parameters=TeeGenerator(named), batch=batch)
             self.optimizer_.step()
+            if muon := self.muons_.get(phase):
+                muon.step(self.factor_ * phase.learning_rate, self.factor_ * phase.matrix_decay)
         for parameter in resting:
             parameter.requires_grad = True
         return loss.detach()

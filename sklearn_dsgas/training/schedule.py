@@ -84,6 +84,11 @@ class Schedule:
         return math.ceil(self._passes * self.step_fraction)
 
     @property
+    def n_steps(self) -> int:
+        """The number of steps, but for batches that must be cut further."""
+        return math.ceil(self._passes * self.step_fraction * len(self))
+
+    @property
     def _passes(self) -> int:
         if not isinstance(self.max_epochs, str):
             return int(self.max_epochs)
