@@ -48,13 +48,15 @@ class Targets(ABC):
             if not held_out.any():
                 raise ValueError("validation holds no labelled sample.")
             self._check_given(held_out)
-        order = np.argsort(held_out, kind="stable")
-        fields = {name: getattr(self, name)[order] for name in ("positions", "values", "weights")}
-        return replace(self, **fields), int((~held_out).sum())
+        return self[np.argsort(held_out, kind="stable")], int((~held_out).sum())
 
-    def coefficients(self, head: Head) -> tuple[np.ndarray, np.ndarray]:
-        """Return a head's ``coef_`` and ``intercept_``, in the units of `y`."""
-        return head.coefficients()
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
+        fields = {name: getattr(self, name)[rows] for name in ("positions", "values", "weights")}
+        return replace(self, **fields)
+
+    def units(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scale and the shift that take outputs to the units of `y`."""
+        return np.ones(1), np.zeros(1)
 
     def _draw(self, groups: np.ndarray, fraction: float, rng: np.random.Generator) -> np.ndarray:
         """Draw a mask of whole groups, evenly over the strata, that leaves enough to train on."""
@@ -177,10 +179,9 @@ class Numbers(Targets):
             positions, standard, weights * known.sum(axis=0) / weights.sum(axis=0), mean, scale
         )
 
-    def coefficients(self, head: Head) -> tuple[np.ndarray, np.ndarray]:
-        """Undo the standardising; see `Targets.coefficients`."""
-        coef, intercept = head.coefficients()
-        return coef * self.scale[:, None], intercept * self.scale + self.mean
+    def units(self) -> tuple[np.ndarray, np.ndarray]:
+        """Undo the standardising; see `Targets.units`."""
+        return self.scale, self.mean
 
     def _strata(self) -> np.ndarray:
         """Return tenths of the rows by their mean target."""
