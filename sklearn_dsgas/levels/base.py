@@ -1,9 +1,9 @@
 """What the engine needs to know about a kind of sample."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -18,6 +18,13 @@ LevelName = Literal["graphs", "nodes"]
 Samples = Graphs | Nodes
 Head = Callable[[Tensor, Batch], Tensor]
 """Takes a batch's embeddings, of shape (k, n, width), and returns one row for each sample."""
+
+
+class Part(NamedTuple):
+    """A network, and what makes rows of its embeddings."""
+
+    network: SuperNetwork
+    head: Head
 
 
 class Store(Protocol):
@@ -75,6 +82,8 @@ class Level(ABC, Generic[S]):
         ``hidden_size``, ``n_layers``, ``learning_rate`` and ``max_epochs``.
     auto_steps, short_steps : int
         The steps that ``max_epochs="auto"`` aims for, and the most for a chosen architecture.
+    labelled_rate, labelled_batch : float, int
+        The learning rate and the batch size of training on labels.
     readouts : mapping of str to ReadoutStyle
         By the estimator's names for them.
     """
@@ -83,6 +92,8 @@ class Level(ABC, Generic[S]):
     defaults: ClassVar[Mapping[str, Setting]]
     auto_steps: ClassVar[int]
     short_steps: ClassVar[int]
+    labelled_rate: ClassVar[float]
+    labelled_batch: ClassVar[int]
     readouts: ClassVar[Mapping[str, ReadoutStyle]]
 
     @abstractmethod
@@ -113,7 +124,11 @@ class Level(ABC, Generic[S]):
 
     @abstractmethod
     def store(self, encoder: FeatureEncoder, samples: S, device: torch.device) -> Store:
-        """Return exactly these samples, to be scored or trained on with labels."""
+        """Return exactly these samples, to be scored."""
+
+    def labelled_store(self, encoder: FeatureEncoder, samples: S, device: torch.device) -> Store:
+        """Return exactly these samples, to be trained on with labels."""
+        return self.store(encoder, samples, device)
 
     @abstractmethod
     def one_batch(self, encoded: Encoded, device: torch.device, dtype: torch.dtype) -> Batch:
@@ -137,13 +152,12 @@ class Level(ABC, Generic[S]):
     def apply(
         self,
         encoder: FeatureEncoder,
-        network: SuperNetwork,
-        head: Head,
+        parts: Sequence[Part],
         X: "GraphsLike | NodesLike",
         device: torch.device,
         n_jobs: int | None,
     ) -> np.ndarray:
-        """Return the head's row for each sample, a bounded part of the input at a time."""
+        """Return the sum of the parts' rows for each sample, in bounded memory."""
 
 
 def typical_samples(store: Store, seed: int, size: int) -> np.ndarray:

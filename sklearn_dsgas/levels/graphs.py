@@ -1,12 +1,13 @@
 """Whole graphs as samples."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import add
 from typing import ClassVar
 
 import numpy as np
 import torch
 from sklearn.utils.parallel import delayed
-from torch import Tensor
 
 from sklearn_dsgas.features import (
     Encoded,
@@ -28,7 +29,7 @@ from sklearn_dsgas.graphs import (
     split_by_size,
     starting_at,
 )
-from sklearn_dsgas.levels.base import Head, Level, Store, TrainingData
+from sklearn_dsgas.levels.base import Level, Part, Store, TrainingData
 from sklearn_dsgas.levels.graph_store import GraphStore
 from sklearn_dsgas.nn import Batch, GraphOutput, Model, ReadoutStyle, SuperNetwork
 from sklearn_dsgas.parallel import parallel
@@ -55,6 +56,7 @@ class GraphLevel(Level[Graphs]):
         "max_epochs": "auto",
     }
     auto_steps, short_steps = 150, 12
+    labelled_rate, labelled_batch = 4e-3, 64
     readouts: ClassVar[Mapping[str, ReadoutStyle]] = {
         "wide": ReadoutStyle.WIDE,
         "searched": ReadoutStyle.SEARCHED,
@@ -115,7 +117,7 @@ class GraphLevel(Level[Graphs]):
     @torch.no_grad()
     def fit_output(self, model: Model, data: TrainingData, index: np.ndarray) -> None:
         """Fit the map on whole graphs."""
-        passes = [(z, batch.scores) for z, batch in _embed(model.network, data.whole, index)]
+        passes = [(model.network(b), b.scores) for b in _batches(model.network, data.whole, index)]
         scores = [own for _, own in passes if own is not None]
         model.output.fit(
             torch.cat([z for z, _ in passes], dim=1), torch.cat(scores) if scores else None
@@ -129,17 +131,28 @@ class GraphLevel(Level[Graphs]):
                 parts.append(factors.scores(plain.transform(graphs)))
         return np.concatenate(parts)
 
+    def batches(
+        self, encoder: FeatureEncoder, network: SuperNetwork, X: GraphsLike, device: torch.device
+    ) -> Iterator[Batch]:
+        """Yield the graphs in order, in batches of a size that suits the network."""
+        notes = Notes()
+        for start, graphs in _chunks(X):
+            with starting_at(start):
+                encoded = encoder.transform(graphs)
+            notes += encoded.notes
+            yield from _batches(network, GraphStore(encoded, device), np.arange(len(graphs)))
+        notes.warn()
+
     def apply(
         self,
         encoder: FeatureEncoder,
-        network: SuperNetwork,
-        head: Head,
+        parts: Sequence[Part],
         X: GraphsLike,
         device: torch.device,
         n_jobs: int | None,
     ) -> np.ndarray:
         """Embed chunks of graphs through joblib."""
-        jobs = (delayed(_run)(encoder, network, head, device, *chunk) for chunk in _chunks(X))
+        jobs = (delayed(_run)(encoder, parts, device, *chunk) for chunk in _chunks(X))
         rows, notes = np.empty((0, 0), np.float32), Notes()
         for part, own in parallel(n_jobs, prefer="threads")(jobs):
             # Growing in place, because joining the parts at the end would double the memory.
@@ -149,15 +162,10 @@ class GraphLevel(Level[Graphs]):
         return rows
 
 
-def _embed(
-    network: SuperNetwork, store: Store, index: np.ndarray
-) -> Iterator[tuple[Tensor, Batch]]:
-    mixture, on_gpu = network.mixture(), GPU_PASS // (network.k * network.blueprint.hidden_size)
-    for run in split_by_size(
-        store.sizes[index], CPU_PASS if store.device.type == "cpu" else on_gpu
-    ):
-        batch = store.batch(index[run])
-        yield network(batch, mixture), batch
+def _batches(network: SuperNetwork, store: Store, index: np.ndarray) -> Iterator[Batch]:
+    on_gpu = GPU_PASS // (network.k * network.blueprint.hidden_size)
+    size = CPU_PASS if store.device.type == "cpu" else on_gpu
+    return (store.batch(index[run]) for run in split_by_size(store.sizes[index], size))
 
 
 def _chunks(X: GraphsLike) -> Iterator[tuple[int, Packed]]:
@@ -173,16 +181,16 @@ def _chunks(X: GraphsLike) -> Iterator[tuple[int, Packed]]:
 
 def _run(
     encoder: FeatureEncoder,
-    network: SuperNetwork,
-    head: Head,
+    parts: Sequence[Part],
     device: torch.device,
     start: int,
     graphs: Packed,
 ) -> tuple[np.ndarray, Notes]:
     with starting_at(start), torch.no_grad():
         encoded = encoder.transform(graphs)
-        passes = _embed(network, GraphStore(encoded, device), np.arange(len(graphs)))
-        rows = torch.cat([head(z, batch) for z, batch in passes]).numpy(force=True)
+        batches = _batches(parts[0].network, GraphStore(encoded, device), np.arange(len(graphs)))
+        sums = [reduce(add, (head(network(b), b) for network, head in parts)) for b in batches]
+        rows = torch.cat(sums).numpy(force=True)
         if not (finite := np.isfinite(rows).all(axis=1)).all():
             cause = "overflows the network: its degrees or weights are far above those in fit."
             raise GraphError(int(finite.argmin()), cause)

@@ -1,7 +1,7 @@
 """One graph whose nodes are the samples: sampled parts to train on, exact blocks to embed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -170,3 +170,31 @@ class NodeStore:
 
     def _put(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
         return torch.as_tensor(array, dtype=dtype or self.dtype, device=self.device)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WholeGraph(Batch):
+    """All nodes of a graph. Its copies share one `pattern`, so the edges are sorted only once."""
+
+    pattern: SparsityPattern
+
+    @cached_property
+    def adjacency(self) -> SparsityPattern:
+        """The shared pattern."""
+        return self.pattern
+
+
+class WholeGraphStore(NodeStore):
+    """Every batch is the whole graph, which stays on the device; only its samples differ."""
+
+    def __init__(self, encoded: Encoded, device: torch.device, roots: np.ndarray) -> None:
+        super().__init__(encoded, device, roots)
+        self.sizes = np.zeros(len(roots), int)
+        nodes, edges = np.arange(self.n_nodes), np.arange(len(self._source))
+        fields = self._fields(nodes, nodes, edges, self._source, self._target, encoded.weights)
+        self._whole = WholeGraph(**fields, pattern=Batch(**fields).adjacency)
+
+    def batch(self, index: np.ndarray) -> Batch:
+        """Return the graph, with the roots at the given positions as its samples."""
+        positions = (self._put(own, torch.long) for own in (index, self.roots[index]))
+        return replace(self._whole, index=next(positions), samples=next(positions))

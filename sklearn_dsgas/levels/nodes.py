@@ -1,6 +1,6 @@
 """The nodes of one graph as samples."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -19,8 +19,8 @@ from sklearn_dsgas.features import (
 )
 from sklearn_dsgas.features.node_descriptors import NodeDescriptors
 from sklearn_dsgas.graphs import Nodes, NodesLike, Packed, as_nodes
-from sklearn_dsgas.levels.base import Head, Level, TrainingData
-from sklearn_dsgas.levels.node_store import NodeStore
+from sklearn_dsgas.levels.base import Level, Part, TrainingData
+from sklearn_dsgas.levels.node_store import WALK_STEPS, NodeStore, WholeGraphStore
 from sklearn_dsgas.nn import Batch, Model, NodeOutput, ReadoutStyle, SuperNetwork
 from sklearn_dsgas.spaces import Setting
 
@@ -30,6 +30,8 @@ OUTPUT_ROOTS = 8192
 """The output map is fitted on so many nodes, in the subgraph that walks from them visit."""
 SAMPLE_WALKS = 8
 """The walks that gather the surroundings of a node that is scored or labelled."""
+SMALL_GRAPH, WHOLE_SIZE = 4096, 1_000_000
+"""Labels train on all of a graph of so few nodes, and never of more nodes plus edges than this."""
 
 
 class NodeLevel(Level[Nodes]):
@@ -43,6 +45,7 @@ class NodeLevel(Level[Nodes]):
         "max_epochs": "auto",
     }
     auto_steps = short_steps = 40
+    labelled_rate, labelled_batch = 8e-3, 2**20
     readouts: ClassVar[Mapping[str, ReadoutStyle]] = {
         "wide": ReadoutStyle.NODES,
         "searched": ReadoutStyle.SHARED_NODES,
@@ -88,6 +91,16 @@ class NodeLevel(Level[Nodes]):
         """Return the nodes, each with a sample of its surroundings."""
         return NodeStore(encoder.transform(samples.whole), device, samples.positions, SAMPLE_WALKS)
 
+    def labelled_store(
+        self, encoder: FeatureEncoder, samples: Nodes, device: torch.device
+    ) -> NodeStore:
+        """Train on the whole graph, unless it is large or the labelled nodes reach little of it."""
+        graph = samples.whole
+        reach = len(samples) * (SAMPLE_WALKS * WALK_STEPS + 1)
+        if graph.sizes[0] > WHOLE_SIZE or graph.n_nodes[0] > max(reach, SMALL_GRAPH):
+            return self.store(encoder, samples, device)
+        return WholeGraphStore(encoder.transform(graph), device, samples.positions)
+
     def one_batch(self, encoded: Encoded, device: torch.device, dtype: torch.dtype) -> Batch:
         """Return the whole graph."""
         [block] = NodeStore(encoded, device, dtype=dtype).blocks(1)
@@ -115,8 +128,7 @@ class NodeLevel(Level[Nodes]):
     def apply(
         self,
         encoder: FeatureEncoder,
-        network: SuperNetwork,
-        head: Head,
+        parts: Sequence[Part],
         X: NodesLike,
         device: torch.device,
         n_jobs: int | None,
@@ -126,11 +138,14 @@ class NodeLevel(Level[Nodes]):
         encoded, order = encoder.transform(nodes.whole), np.argsort(nodes.positions, kind="stable")
         encoded.notes.warn()
         wanted, rows = nodes.positions[order], None
-        for z, block in _embed(network, NodeStore(encoded, device)):
+        store = NodeStore(encoded, device)
+        for z, block, head in (
+            (*pair, h) for network, h in parts for pair in _embed(network, store)
+        ):
             inside = slice(*np.searchsorted(wanted, [block.rows.start, block.rows.stop]))
             found = head(z, block).numpy(force=True)[wanted[inside] - block.rows.start]
-            rows = np.empty((len(nodes), found.shape[1]), np.float32) if rows is None else rows
-            rows[order[inside]] = found
+            rows = np.zeros((len(nodes), found.shape[1]), np.float32) if rows is None else rows
+            rows[order[inside]] += found
         return np.asarray(rows)
 
 
@@ -142,8 +157,8 @@ def _embed(network: SuperNetwork, store: NodeStore) -> Iterator[tuple[Tensor, Ba
         x = states[-1].new_empty(network.k, *states[-1].shape[1:])
         for block in store.blocks():
             x[:, block.rows] = layer.convolve(states[-1], block, mixture)
-        states = states if layer.has_skips else []
-        states.append(layer.activate(x, states, store.without_edges(), mixture))
+        h = layer.activate(x, states, store.without_edges(), mixture)
+        states = [*states, h] if layer.has_skips else [h]
         del x
     for block in store.blocks():
         yield network.end([states[-1][:, block.rows]], block, mixture), block

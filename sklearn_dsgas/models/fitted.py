@@ -1,19 +1,17 @@
 """Everything that a fit learns, and its use on new samples."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from sklearn_dsgas.features import Factors, FeatureEncoder
 from sklearn_dsgas.graphs import GraphsLike, NodesLike
-from sklearn_dsgas.levels import Head, Level, typical_samples
-from sklearn_dsgas.nn import Batch, Blueprint, Model, Seeded, SuperNetwork, UserLayers
+from sklearn_dsgas.levels import Level, Part, typical_samples
+from sklearn_dsgas.nn import Blueprint, Model, Seeded, SuperNetwork, UserLayers
 from sklearn_dsgas.objectives.scoring import SCORE_SAMPLES, SCORE_SIZE, label_free_score
 from sklearn_dsgas.spaces import Architecture, Setting
 
@@ -86,26 +84,22 @@ class FittedModel:
         return replace(self, module=deepcopy(self.module).to(device))
 
     def transform(
-        self,
-        X: "GraphsLike | NodesLike",
-        device: torch.device,
-        n_jobs: int | None = None,
-        last: Callable[[Tensor], Tensor] | None = None,
+        self, X: "GraphsLike | NodesLike", device: torch.device, n_jobs: int | None = None
     ) -> np.ndarray:
-        """Return the rows, of shape (n_samples, k * width).
-
-        With `last`, each part goes on through that layer, so that wide rows are never all held.
-        """
-        module = self._on(device)
-        head: Head = partial(_through, module, last) if last else module.rows
-        return self.level.apply(self.encoder, module.network, head, X, device, n_jobs)
+        """Return the rows, of shape (n_samples, k * width)."""
+        module = self.on(device)
+        return self.level.apply(
+            self.encoder, [Part(module.network, module.rows)], X, device, n_jobs
+        )
 
     def proba(
         self, X: "GraphsLike | NodesLike", device: torch.device, n_jobs: int | None = None
     ) -> np.ndarray:
         """Return p(k | G), of shape (n_samples, k)."""
-        module = self._on(device)
-        return self.level.apply(self.encoder, module.network, module.proba, X, device, n_jobs)
+        module = self.on(device)
+        return self.level.apply(
+            self.encoder, [Part(module.network, module.proba)], X, device, n_jobs
+        )
 
     @property
     def factors(self) -> Factors:
@@ -128,11 +122,8 @@ class FittedModel:
             self.encoder, samples[:: -(-len(samples) // SCORE_SAMPLES)], device
         )
         batch = store.batch(typical_samples(store, 0, SCORE_SIZE))
-        return label_free_score(self._on(device), batch, self.level.name)
+        return label_free_score(self.on(device), batch, self.level.name)
 
-    def _on(self, device: torch.device) -> Model:
+    def on(self, device: torch.device) -> Model:
+        """Return the modules, copied if the device is not theirs."""
         return self.module if device.type == "cpu" else self.copy(device).module
-
-
-def _through(module: Model, last: Callable[[Tensor], Tensor], z: Tensor, batch: Batch) -> Tensor:
-    return last(module.rows(z, batch))
