@@ -10,6 +10,7 @@ from sklearn_dsgas.search.base import Searcher
 from sklearn_dsgas.search.darts import DARTS, Gumbel
 from sklearn_dsgas.search.dsgas import DSGAS
 from sklearn_dsgas.search.gradient import FixedArchitecture, NoSearch
+from sklearn_dsgas.search.labelled import LabelledProblem
 from sklearn_dsgas.search.problem import Problem, Result, TrialTable
 from sklearn_dsgas.search.trial_space import TrialSpace
 from sklearn_dsgas.search.trials import IS_SAMPLER, SAMPLER_NAMES, Trials
@@ -43,6 +44,7 @@ __all__ = [
     "SAMPLER_NAMES",
     "SEARCHES",
     "Gumbel",
+    "LabelledProblem",
     "NoSearch",
     "Problem",
     "Result",

@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from sklearn_dsgas.parameters import Parameters
-from sklearn_dsgas.search.problem import Problem, Result
+from sklearn_dsgas.search.labelled import LabelledProblem
+from sklearn_dsgas.search.problem import Problem, Result, TrialTable
+from sklearn_dsgas.spaces import Architecture
 
 
 class Searcher(Parameters, ABC):
@@ -17,6 +19,10 @@ class Searcher(Parameters, ABC):
     @abstractmethod
     def run(self, problem: Problem) -> Result:
         """Return a trained model."""
+
+    def choose_with_labels(self, problem: LabelledProblem) -> tuple[Architecture, TrialTable]:
+        """Return the architecture for a classifier or a regressor to train, and any trials."""
+        raise NotImplementedError(f"{type(self).__name__} can't search with labels.")
 
     def space_name(self, named: str) -> str:
         """Return the space to search, where the user gave only a name."""

@@ -9,9 +9,13 @@ from typing import ClassVar
 import numpy as np
 from torch import Tensor, nn
 
-from sklearn_dsgas.nn import Batch
+from sklearn_dsgas.nn import Batch, Predictor
 from sklearn_dsgas.parameters import Constraints, Interval, StrOptions
 from sklearn_dsgas.search.gradient import GradientSearch, Run
+from sklearn_dsgas.search.labelled import LabelledProblem, Mixing
+from sklearn_dsgas.search.problem import TrialTable
+from sklearn_dsgas.search.race import Race
+from sklearn_dsgas.spaces import Architecture, Kind
 from sklearn_dsgas.training import Phase
 
 LEAST_SAMPLES = 16
@@ -62,6 +66,40 @@ class DARTS(MixtureSearch):
     """
 
     routing: bool = False
+
+    def choose_with_labels(self, problem: LabelledProblem) -> tuple[Architecture, TrialTable]:
+        """Train mixtures of inputs and of operations on the validation part (Algorithm 2).
+
+        The other choices can't be mixed. They are those of `start`, or of the best of a few trials.
+        """
+        start, trials = (
+            (self.start, {})
+            if isinstance(self.start, Architecture)
+            else Race(problem).run(with_changes=False)
+        )
+        predictor = problem.build(start, mixed=(Kind.INPUT, Kind.AGGREGATION))
+        budget = problem.budget.trial(problem.store.sizes[: problem.n_train])
+        problem.train(predictor, budget, mixing=self._mixing())
+        return Architecture(self._discretise(problem, predictor), start.settings), trials
+
+    def _discretise(self, problem: LabelledProblem, predictor: Predictor) -> dict[str, list[str]]:
+        """Keep the option that validation misses most (Wang et al. 2021).
+
+        The heaviest can be a useless one, whose own weights have learnt to silence it.
+        """
+        network = predictor.network
+        choices = network.heaviest()
+        for slot, options in network.slots.items():
+            logits, losses = network.logits[slot].data, []
+            for i in range(len(options)) if len(options) > 1 and not problem.is_late else ():
+                kept, logits[0, i] = logits[0, i].clone(), -np.inf
+                losses.append(problem.valid_loss(predictor))
+                logits[0, i] = kept
+            choices[slot] = [options[np.argmax(losses)]] if losses else choices[slot]
+        return choices
+
+    def _mixing(self) -> Mixing:
+        return Mixing(self.learning_rate)
 
     def phases(self, run: Run) -> list[Phase]:
         """Return the two steps that alternate on each batch."""
@@ -118,3 +156,9 @@ class Gumbel(DARTS):
         super().finish(run, check)
         network = run.model.network
         network.choose(network.heaviest())
+
+    def _mixing(self) -> Mixing:
+        return Mixing(self.learning_rate, lambda net, rng: net.sampled(self.temperature, rng))
+
+    def _discretise(self, problem: LabelledProblem, predictor: Predictor) -> dict[str, list[str]]:
+        return predictor.network.heaviest()

@@ -15,8 +15,10 @@ from sklearn_dsgas.search.augmentations import AUGMENTATIONS, Augmenter
 from sklearn_dsgas.search.darts import MixtureSearch
 from sklearn_dsgas.search.evidence import Choices
 from sklearn_dsgas.search.gradient import Run
+from sklearn_dsgas.search.labelled import LabelledProblem
 from sklearn_dsgas.search.probe import Probe
-from sklearn_dsgas.search.problem import Problem
+from sklearn_dsgas.search.problem import Problem, TrialTable
+from sklearn_dsgas.search.race import Race
 from sklearn_dsgas.search.ties import Ties
 from sklearn_dsgas.spaces import Architecture, LayerStyle
 from sklearn_dsgas.training import Phase
@@ -89,6 +91,10 @@ class DSGAS(MixtureSearch):
         """Raise an error that names the first invalid parameter."""
         super().check()
         check_names(self, "augmentations", AUGMENTATIONS)
+
+    def choose_with_labels(self, problem: LabelledProblem) -> tuple[Architecture, TrialTable]:
+        """Try a few unlike networks, and then single changes to the best; see `Race`."""
+        return Race(problem).run()
 
     def first_choices(self, problem: Problem) -> Choices:
         """Let the data choose all slots, unless the start is another or the network the paper's."""

@@ -24,8 +24,9 @@ from sklearn_dsgas.search.evidence import (
     options_of,
     with_start,
 )
+from sklearn_dsgas.search.labelled import LabelledProblem
 from sklearn_dsgas.search.probe import choose_readout
-from sklearn_dsgas.search.problem import Problem, Result
+from sklearn_dsgas.search.problem import Problem, Result, TrialTable
 from sklearn_dsgas.spaces import Architecture, Kind, LayerStyle
 from sklearn_dsgas.training import History, KeepBest, Phase, Schedule, train
 
@@ -261,6 +262,14 @@ class NoSearch(GradientSearch):
             choices[slot.name] = [Choice(choice.option) for choice in covering]
         return with_start(choices, self.start, slots)
 
+    def choose_with_labels(self, problem: LabelledProblem) -> tuple[Architecture, TrialTable]:
+        """Draw every choice, the depth and the width."""
+        rng, space = np.random.default_rng([problem.seed, 2]), problem.space
+        sizes = {name: int(rng.choice(values)) for name, values in space.settings().items()}
+        slots = space.slots(sizes["n_layers"])
+        drawn = given({name: [rng.choice(options)] for name, options in slots.items()})
+        return Architecture(options_of(with_start(drawn, self.start, slots)), sizes), {}
+
 
 @dataclass(repr=False, eq=False)
 class FixedArchitecture(Searcher):
@@ -271,6 +280,10 @@ class FixedArchitecture(Searcher):
     def run(self, problem: Problem) -> Result:
         """Train the architecture."""
         return NoSearch().train(problem, self.architecture)[0]
+
+    def choose_with_labels(self, problem: LabelledProblem) -> tuple[Architecture, TrialTable]:
+        """Return the architecture."""
+        return self.architecture, {}
 
     def space_name(self, named: str) -> str:
         """Return the space whose slots the architecture has."""

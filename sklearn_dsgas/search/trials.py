@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from os import PathLike
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -21,6 +22,7 @@ from sklearn_dsgas.parameters import Constraints, HasMethods, Interval, StrOptio
 from sklearn_dsgas.search.base import Searcher
 from sklearn_dsgas.search.evidence import options_of
 from sklearn_dsgas.search.gradient import NoSearch, Weights
+from sklearn_dsgas.search.labelled import LabelledProblem
 from sklearn_dsgas.search.probe import choose_readout
 from sklearn_dsgas.search.problem import Problem, Result, TrialTable
 from sklearn_dsgas.search.trial_space import TrialSpace
@@ -129,6 +131,26 @@ class Trials(Searcher):
         result = NoSearch().train(problem, best, shared)[0]
         return replace(result, trials=table)
 
+    def choose_with_labels(self, problem: LabelledProblem) -> tuple[Architecture, TrialTable]:
+        """Score each trial by its validation loss. Trials are short, and share no weights."""
+        if self.scoring:
+            raise ValueError(
+                "With labels, the validation loss scores the trials. Leave out scoring."
+            )
+        space, left = problem.space, max(problem.deadline - time.monotonic(), 1e-9)
+        timeout = min(left, self.timeout or math.inf)
+        searcher = replace(
+            self,
+            share_weights=False,
+            start=self.start or space.architecture(space.starts()[0]),
+            timeout=timeout if math.isfinite(timeout) else None,
+        )
+        candidates, evaluate = (
+            TrialSpace(space, (), 1, space.settings()),
+            partial(_validate, problem),
+        )
+        return searcher.choose(candidates, evaluate, problem.seed, problem.n_jobs, problem.verbose)
+
     def choose(
         self,
         candidates: TrialSpace,
@@ -219,6 +241,12 @@ class TrialObjective:
         else:
             score = label_free_score(result.model, store.batch(typical), problem.level.name)
         return score, {key: weight.cpu() for key, weight in weights.items()}
+
+
+def _validate(
+    problem: LabelledProblem, architecture: Architecture, inherited: Weights, step_fraction: float
+) -> tuple[float, Weights]:
+    return -float(problem.trial(architecture).mean()), {}
 
 
 def _attempt(
