@@ -101,33 +101,26 @@ def test_the_head_is_a_logistic_regression(pretrained, y):
     rows = pretrained.transform(GRAPHS)
     head = LogisticHead.fit(rows, y[:, None], np.ones((120, 1)), C=4.0)
     reference = LogisticRegression(C=4 / rows.var(0).sum(), tol=1e-8, max_iter=999).fit(rows, y)
-    proba = head(torch.tensor(rows))[:, 0].softmax(-1)
+    logits = head(rows)[:, 0]
+    proba = (logits if y.max() > 1 else torch.cat([0 * logits, logits], dim=1)).softmax(-1)
     np.testing.assert_allclose(proba, reference.predict_proba(rows), atol=0.01)
 
 
-def test_tuning_moves_weights_and_mixtures_of_a_copy(model):
-    pretrained = DSGASTransformer(**QUICK, readout="searched").fit(GRAPHS)
+def test_labels_leave_the_transformer_as_it_was(model, pretrained):
     rows = pretrained.transform(GRAPHS)
-    model.set_params(transformer=pretrained, max_epochs=8, learning_rate=3e-3)
-    tuned = model.fit(GRAPHS, THIRDS).transformer_
-    assert abs(tuned.transform(GRAPHS) - rows).max() > 0.1
-    best = min(model.history_, key=lambda epoch: epoch["valid_loss"])
-    for slot, mixture in tuned.mixture_.items():
-        np.testing.assert_allclose(mixture, best["mixture"][slot], atol=1e-6)
-        assert not np.array_equal(mixture, pretrained.mixture_[slot])
-    np.testing.assert_array_equal(pretrained.transform(GRAPHS), rows)
+    for transformer in (model.fit(GRAPHS, THIRDS).transformer_, pretrained):
+        np.testing.assert_array_equal(transformer.transform(GRAPHS), rows)
 
 
-def test_tuning_that_only_harms_stops_early_and_is_undone(model, pretrained):
-    model.set_params(max_epochs=50, patience=2, learning_rate=1.0).fit(GRAPHS, THIRDS)
-    assert model.n_iter_ == 2
-    np.testing.assert_array_equal(
-        model.transformer_.transform(GRAPHS), pretrained.transform(GRAPHS)
-    )
+def test_training_that_only_harms_stops_early_and_is_not_used(model):
+    expected = model.set_params(max_epochs=0).fit(GRAPHS, THIRDS).predict_proba(GRAPHS)
+    model.set_params(max_epochs=50, patience=1, learning_rate=30.0).fit(GRAPHS, THIRDS)
+    assert (model.n_iter_ < 5, model.predictor_) == (True, "embeddings")
+    np.testing.assert_array_equal(model.predict_proba(GRAPHS), expected)
 
 
 @pytest.mark.parametrize("pretrain", [True, False])
-def test_tuning_touches_only_labelled_samples(model, pretrain, monkeypatch):
+def test_training_touches_only_labelled_samples(model, pretrain, monkeypatch):
     stored, init = [], GraphStore.__init__
     monkeypatch.setattr(GraphStore, "__init__", lambda *a: init(*a) or stored.append(len(a[0])))
     model.set_params(pretrain=pretrain).fit(GRAPHS, hide(BINARY))

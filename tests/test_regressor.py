@@ -83,7 +83,7 @@ def test_targets_as_users_hold_them(model):
         np.testing.assert_array_equal(model.fit(GRAPHS, y).predict(GRAPHS), expected)
 
 
-def test_tuning_lowers_the_training_loss(model):
+def test_training_lowers_the_training_loss(model):
     model.set_params(max_epochs=10, learning_rate=1e-3).fit(GRAPHS, FACTORS[:, 1])
     assert model.history_[-1]["train_loss"] < 0.9 * model.history_[0]["train_loss"]
 
@@ -106,25 +106,27 @@ def test_the_head_solves_weighted_least_squares():
 def test_validation_takes_the_kernel_only_for_what_is_not_linear():
     rows = np.random.default_rng(0).normal(size=(300, 3)).astype(np.float32)
     for y, kind in ((rows[:, 0], "linear"), (np.square(rows[:, 0]), "kernel")):
-        last = fit_last_layer(rows, Numbers.read(y, np.ones(300)), 240, C=1024.0)
+        targets = Numbers.read(y, np.ones(300))
+        last = fit_last_layer(rows, targets, 240)
         outputs = (
             on_device(last.coef, last.kernel, CPU)(torch.tensor(rows)).numpy() + last.intercept
         )
-        assert (last.kind, r2_score(y, outputs) > 0.98) == (kind, True)
+        assert (last.kind, r2_score(targets.values, outputs) > 0.98) == (kind, True)
 
 
 def test_the_kernel_head_is_a_kernel_ridge_regression(monkeypatch):
     monkeypatch.setattr(RidgeHead, "C_GRID", (1.0,))
+    monkeypatch.setattr(RidgeHead, "DEFAULT_C", 1.0)
     rng = np.random.default_rng(0)
     rows, new = rng.normal(size=(2, 100, 3)).astype(np.float32)
     y = np.square(rows[:, 0])
-    last = fit_last_layer(rows, Numbers.read(y, np.ones(100)), 80, C=1.0)
+    last = fit_last_layer(rows, Numbers.read(y, np.ones(100)), 80)
     centre = KernelCenterer().fit(kernel := rbf_kernel(rows, gamma=last.kernel.gamma))
     reference = KernelRidge(np.trace(centre.transform(kernel)) / 100, kernel="precomputed")
     reference.fit(centre.transform(kernel), y - y.mean())
     expected = reference.predict(centre.transform(rbf_kernel(new, rows, last.kernel.gamma)))
     outputs = on_device(last.coef, last.kernel, CPU)(torch.tensor(new)).numpy() + last.intercept
-    np.testing.assert_allclose(outputs[:, 0], expected + y.mean(), atol=0.02)
+    np.testing.assert_allclose(outputs[:, 0], expected / y.std(), atol=0.02 / y.std())
 
 
 @pytest.mark.parametrize("kind", [DSGASRegressor, DSGASClassifier])

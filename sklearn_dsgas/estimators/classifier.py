@@ -31,10 +31,10 @@ from sklearn_dsgas.parameters import Constraints, StrOptions
 class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
     """Pretrain on all samples without labels, then search and train on the labelled ones.
 
-    This is the paper's Algorithm 2 (appendix C.2), for graphs and for `Nodes`. The weights
-    learn from a training part of the labels, and any mixtures from a validation part. The
-    last layer is a logistic regression on the rows, on a kernel of them, or the average of both.
-    `y` holds classes, or zeros and ones for several labels a sample.
+    This is the paper's Algorithm 2 (appendix C.2), for graphs and for `Nodes`. The labels choose a
+    network's architecture and train it. A validation part then decides what predicts: that
+    network, a head on the frozen embeddings, or their average. `y` holds classes, or zeros and
+    ones for several labels a sample. Read more in :doc:`/few-labels`.
 
     Parameters
     ----------
@@ -42,7 +42,11 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
         By default the one that suits `X`. A fitted one is copied and not pretrained again;
         to keep it fitted in a cross-validation, wrap it in ``FrozenEstimator``.
     pretrain : bool, default=True
-        If False, start from random weights: the paper's DSGAS-P.
+        If False, the embeddings are untrained, and see only the labelled samples: the paper's
+        DSGAS-P.
+    search : str, searcher or Architecture, default="dsgas"
+        How the labels choose the network; any that `DSGASTransformer` takes. ``"none"`` draws it
+        at random, and a fitted ``architecture_`` skips the search.
     unlabelled : "auto", None, a number or a text, default="auto"
         Marks a missing label in `y`, as None and NaN always do. ``"auto"`` takes -1 for a missing
         label beside text, and for a class beside one other number; otherwise it asks.
@@ -50,14 +54,18 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
     validation_fraction : float, default=0.2
         The share of the labelled samples that is drawn, stratified, for validation.
     max_epochs : int or "auto", default="auto"
-        The most passes over the labelled samples; ``"auto"`` is a fixed budget of work.
-        0 leaves the embeddings as they were pretrained.
-    patience : int, default=10
+        The passes over the labelled samples in one training. ``"auto"`` is 30, or more for 150
+        steps, and fewer on very large data. 0 trains no network, so the embeddings predict.
+    timeout : float, optional
+        The seconds that `fit` may take. Trials are left out and trainings are shortened to fit;
+        the pretraining and the heads always run.
+    patience : int, optional
         Stop after so many epochs in which the validation loss did not fall, and go back to
-        the best state. The paper has 50.
-    batch_size : int, default=64
-    learning_rate : float, default=0.0003
-        Adam's, for the weights.
+        the best state. By default the learning rate falls to zero, and the last state is kept.
+    batch_size : int or "auto", default="auto"
+        ``"auto"`` is 64 graphs, or all labelled nodes that fit in a pass.
+    learning_rate : float or "auto", default="auto"
+        The peak of the schedule. ``"auto"`` is 0.004 for graphs and 0.008 for nodes.
     random_state : int, RandomState or None, default=None
         It also seeds a transformer that has no seed of its own.
 
@@ -67,17 +75,29 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
         With several labels a sample, their column numbers.
     unlabelled_ : None, a number or a text
         The marker, as `fit` settled it.
+    predictor_ : {"embeddings", "network", "average"}
+        What predicts. `describe` says it in words.
+    validation_losses_ : dict of str to float
+        The loss of each of those three on the validation part.
+    architecture_ : Architecture or None
+        What the labels chose; None if no network was trained.
+    trials_ : dict of str to list
+        The architectures that were tried, with their negative validation losses as ``score``.
+    networks_ : tuple of torch.nn.Module
+        The networks that have a share in the outputs.
     transformer_ : DSGASTransformer or DSGASNodeTransformer
-        The fine-tuned transformer, with the ``architecture_``.
-    coef_, intercept_ : ndarray of shape (n_outputs, width) and (n_outputs,)
-        The last layer's linear part; it has one output for two classes.
+        The pretrained transformer, which labels never change.
     head_ : {"linear", "kernel", "average"}
-        The kind of last layer that did best on the validation part.
+        The kind of head on its embeddings that did best on the validation part.
+    coef_, intercept_ : ndarray of shape (n_outputs, width) and (n_outputs,)
+        That head's linear part; it has one output for two classes.
     kernel_ : Kernel or None
         Its kernel part: an RBF kernel's ``gamma``, the rows that are its ``anchors``, and their
         ``coef``.
+    baseline_ : ndarray of shape (n_outputs,), or None for nodes
+        The mean output on the labelled graphs, which `explain` starts from.
     history_ : list of dict
-        For each epoch of fine-tuning, ``train_loss``, ``valid_loss`` and the ``mixture``.
+        For each epoch of the chosen network's training, ``train_loss`` and ``valid_loss``.
     n_iter_ : int
         The number of those epochs.
 
@@ -97,7 +117,7 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
     >>> from sklearn_dsgas import DSGASTransformer
     >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 9)]
     >>> y = ["ring", "ring", -1, -1, -1, "star", "star", -1, -1, -1]
-    >>> model = DSGASClassifier(DSGASTransformer(max_epochs=2), random_state=0).fit(graphs, y)
+    >>> model = DSGASClassifier(DSGASTransformer(), max_epochs=5, random_state=0).fit(graphs, y)
     >>> model.predict([nx.cycle_graph(9), nx.star_graph(9)]).tolist()
     ['ring', 'star']
     """

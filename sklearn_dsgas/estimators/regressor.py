@@ -17,7 +17,7 @@ from sklearn_dsgas.objectives.targets import Numbers
 
 @dataclass(repr=False, eq=False)
 class DSGASRegressor(RegressorMixin, BaseSupervised[Numbers]):
-    """Pretrain on all samples without targets, then train on those that have some.
+    """Pretrain on all samples without targets, then search and train on those that have some.
 
     This is `DSGASClassifier` with a squared loss, for graphs and for `Nodes`. `y` holds one number
     a sample or several, with None or NaN for the missing ones. Each column is standardised, so
@@ -25,17 +25,19 @@ class DSGASRegressor(RegressorMixin, BaseSupervised[Numbers]):
 
     Parameters
     ----------
-    transformer, pretrain, validation_fraction, max_epochs, patience, batch_size
+    transformer, pretrain, search, validation_fraction, max_epochs, timeout, patience
         As in `DSGASClassifier`.
-    learning_rate, random_state
+    batch_size, learning_rate, random_state
         As in `DSGASClassifier`.
 
     Attributes
     ----------
     coef_, intercept_ : ndarray of shape (n_targets, width) and (n_targets,)
-        The last layer's linear part, a ridge regression, in the targets' units.
-    head_, kernel_, transformer_, history_, n_iter_
+        The linear part of the head on the embeddings, in the targets' units.
+    predictor_, validation_losses_, architecture_, trials_, networks_, transformer_
         As in `DSGASClassifier`; the losses are those of the standardised targets.
+    head_, kernel_, baseline_, history_, n_iter_
+        As in `DSGASClassifier`.
 
     See Also
     --------

@@ -1,4 +1,4 @@
-"""A fitted model: it embeds, scores, is fine-tuned and gives its state."""
+"""A fitted model: it embeds, scores, predicts and gives its state."""
 
 from sklearn_dsgas.models.fitted import FittedModel, State
 from sklearn_dsgas.models.module import Embedder

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.linalg import cholesky, solve_triangular
 from sklearn.metrics.pairwise import rbf_kernel
 from torch import Tensor
 
-from sklearn_dsgas.objectives.head import Head
+from sklearn_dsgas.objectives.head import Head, spread
 from sklearn_dsgas.objectives.targets import Targets
+from sklearn_dsgas.objectives.validation import choose, lead, losses
 
 MAX_ANCHORS = 4096
 """The kernel compares a row with at most so many labelled ones: the Nyström method."""
@@ -40,45 +40,40 @@ class Kernel:
 
 
 class LastLayer(NamedTuple):
-    """The outputs are ``rows @ coef.T + intercept``, plus those of the kernel if there is one."""
+    """The outputs are ``rows @ coef.T + intercept``, plus those of the kernel if there is one.
+
+    `held_out` has the outputs on the validation part from before the refit on all labels.
+    """
 
     kind: str
     coef: np.ndarray
     intercept: np.ndarray
     kernel: Kernel | None
+    held_out: Tensor
 
 
-def choose_head(rows: np.ndarray, targets: Targets, n_train: int) -> tuple[Head, float]:
-    """Return the head for the first `n_train` rows that does best on the rest, and its C."""
-    heads = {C: _fit(rows[:n_train], targets, C) for C in targets.HEAD.C_GRID}
-    best = min(heads, key=lambda C: _validation_loss(heads[C], rows, targets, n_train))
-    return heads[best], best
-
-
-def fit_last_layer(rows: np.ndarray, targets: Targets, n_train: int, C: float) -> LastLayer:
-    """Choose the kind on the rows after `n_train`, and fit it on all; `C` is the linear one's."""
+def fit_last_layer(rows: np.ndarray, targets: Targets, n_train: int) -> LastLayer:
+    """Choose the kind and the penalties on the rows after `n_train`, and fit on all."""
+    refit = partial(targets.HEAD.fit, values=targets.values, weights=targets.weights)
     if n_train == len(rows):
-        return LastLayer("linear", *targets.coefficients(_fit(rows, targets, C)), None)
+        head = refit(rows, C=targets.HEAD.DEFAULT_C)
+        return LastLayer("linear", *_coefficients(head, 1.0), None, head(rows[:0]))
     anchors = rows[np.linspace(0, len(rows) - 1, min(len(rows), MAX_ANCHORS), dtype=int)]
-    gamma = BANDWIDTH / (float(rows.var(axis=0).sum()) + 1e-6)
-    root = cholesky(rbf_kernel(anchors.astype(float), gamma=gamma) + JITTER * np.eye(len(anchors)))
-    inverse_root = solve_triangular(root, np.eye(len(root)))
-    features = rbf_kernel(rows, anchors, gamma) @ inverse_root.astype(np.float32)
+    gamma = BANDWIDTH / spread(rows) ** 2
+    features, root = _kernel_features(rows, anchors, gamma)
+    linear, curved = (_choose_penalty(x, targets, n_train) for x in (rows, features))
+    ends = linear(rows[n_train:]), curved(features[n_train:])
+    outputs = {kind: torch.lerp(*ends, share) for kind, share in KERNEL_SHARES.items()}
+    kind = choose({kind: losses(o, targets[n_train:]) for kind, o in outputs.items()}, "average")
 
-    on_features, kernel_C = choose_head(features, targets, n_train)
-    blend = partial(_fit(rows[:n_train], targets, C).beside, on_features)
-    both = np.hstack([rows[n_train:], features[n_train:]])
-    losses = {
-        kind: _validation_loss(blend(share), both, targets, n_train)
-        for kind, share in KERNEL_SHARES.items()
-    }
-    kind, head = min(losses, key=losses.__getitem__), _fit(rows, targets, C)
-    if kind == "linear":
-        return LastLayer(kind, *targets.coefficients(head), None)
-    head = head.beside(_fit(features, targets, kernel_C), KERNEL_SHARES[kind])
-    coef, intercept = targets.coefficients(head)
-    linear, dual = np.hsplit(coef, [rows.shape[1]])
-    return LastLayer(kind, linear, intercept, Kernel(anchors, gamma, dual @ inverse_root.T))
+    share, kernel = KERNEL_SHARES[kind], None
+    linear = refit(rows, C=linear.C, start=linear) if share < 1 else linear
+    coef, intercept = _coefficients(linear, 1 - share)
+    if share:
+        dual, offset = _coefficients(refit(features, C=curved.C, start=curved), share)
+        dual = torch.linalg.solve_triangular(root, torch.tensor(dual).double().T, upper=True)
+        kernel, intercept = Kernel(anchors, gamma, dual.T.numpy()), intercept + offset
+    return LastLayer(kind, coef, intercept, kernel, outputs[kind])
 
 
 def on_device(
@@ -89,21 +84,44 @@ def on_device(
     if kernel is None:
         return partial(torch.matmul, other=put(coef.T))
     weight, anchors, dual = put(coef.T), put(kernel.anchors), put(kernel.coef.T)
-    return lambda rows: (
-        rows @ weight + (-kernel.gamma * torch.cdist(rows, anchors) ** 2).exp() @ dual
-    )
+    squares = anchors.square().sum(1)
+
+    def outputs(rows: Tensor) -> Tensor:
+        distances = torch.addmm(squares, rows, anchors.T, alpha=-2) + rows.square().sum(1, True)
+        return rows @ weight + (-kernel.gamma * distances).exp() @ dual
+
+    return outputs
 
 
-def _fit(rows: np.ndarray, targets: Targets, C: float) -> Head:
-    """Fit a head on the first so many targets."""
-    return targets.HEAD.fit(rows, targets.values[: len(rows)], targets.weights[: len(rows)], C)
+def _kernel_features(
+    rows: np.ndarray, anchors: np.ndarray, gamma: float
+) -> tuple[np.ndarray, Tensor]:
+    """Return features whose products are the kernel, and the Cholesky root that makes them."""
+    among = torch.from_numpy(rbf_kernel(anchors.astype(float), gamma=gamma))
+    among.diagonal().add_(JITTER)
+    root = torch.linalg.cholesky(among, upper=True)
+    features, single = torch.empty(len(rows), len(anchors)), root.float()
+    for out, part in zip(features.split(4096), torch.from_numpy(rows).split(4096), strict=True):
+        kernel = torch.cdist(part, torch.from_numpy(anchors)).square_().mul_(-gamma).exp_()
+        out.copy_(torch.linalg.solve_triangular(single, kernel, upper=True, left=False))
+    return features.numpy(), root
 
 
-def _validation_loss(head: Head, rows: np.ndarray, targets: Targets, n_train: int) -> float:
-    """Return the loss on the targets after `n_train`, whose rows come last in `rows`."""
-    parts = (
-        rows[n_train - len(targets.values) :],
-        targets.values[n_train:],
-        targets.weights[n_train:],
-    )
-    return head.loss(*map(torch.tensor, parts)).item()
+def _choose_penalty(rows: np.ndarray, targets: Targets, n_train: int) -> Head:
+    """Walk from the default C, for as long as that helps the validation part."""
+    kind, train, held_out = targets.HEAD, targets[:n_train], targets[n_train:]
+    fit = partial(kind.fit, rows[:n_train], train.values, train.weights)
+    usual = best = fit(kind.DEFAULT_C)
+    first = least = losses(usual(rows[n_train:]), held_out)
+    middle = kind.C_GRID.index(kind.DEFAULT_C)
+    for path in (kind.C_GRID[:middle][::-1], kind.C_GRID[middle + 1 :]):
+        for C in path if best is usual else ():
+            head = fit(C, best)
+            if (own := losses(head(rows[n_train:]), held_out)).mean() >= least.mean():
+                break
+            best, least = head, own
+    return best if lead(least, first) > 1 else usual
+
+
+def _coefficients(head: Head, share: float) -> tuple[np.ndarray, np.ndarray]:
+    return share * head.weight.flatten(0, 1).numpy(), share * head.bias.flatten().double().numpy()

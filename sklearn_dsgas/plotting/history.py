@@ -28,7 +28,7 @@ class LossDisplay:
 
     @classmethod
     def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
-        """Draw a fitted transformer's search, or a classifier's fine-tuning."""
+        """Draw a fitted transformer's search, or the training of a classifier or a regressor."""
         return cls(_history(estimator)).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
@@ -66,11 +66,13 @@ class MixtureDisplay:
     def from_estimator(
         cls, estimator: Any, *, slots: Sequence[str] | None = None, ax: Any = None
     ) -> Self:
-        """Draw a fitted estimator's `slots`; by default all."""
-        options = transformer_of(estimator).options_
+        """Draw the `slots` of a fitted estimator's transformer; by default all."""
+        options = (transformer := transformer_of(estimator)).options_
         if unknown := [slot for slot in slots or () if slot not in options]:
             raise ValueError(f"There is no slot {unknown[0]!r}, only {list(options)}.")
-        return cls({slot: options[slot] for slot in slots or options}, _history(estimator)).plot(ax)
+        return cls({slot: options[slot] for slot in slots or options}, _history(transformer)).plot(
+            ax
+        )
 
     def plot(self, ax: Any = None) -> Self:
         """Draw in place of `ax`, on an array of axes, or on a new figure."""
@@ -101,7 +103,7 @@ class TrialsDisplay:
     Parameters
     ----------
     trials : dict of str to list
-        A transformer's ``trials_``.
+        An estimator's ``trials_``.
 
     Attributes
     ----------
@@ -114,7 +116,7 @@ class TrialsDisplay:
     @classmethod
     def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
         """Draw the trials of a fitted estimator."""
-        if not (trials := transformer_of(estimator).trials_):
+        if not (trials := getattr(estimator, "trials_", None) or transformer_of(estimator).trials_):
             raise ValueError('This search ran no trials. Use one that does, such as "tpe".')
         return cls(trials).plot(ax)
 
