@@ -32,10 +32,13 @@ _SUPERVISED: dict[str, type[DSGASClassifier | DSGASRegressor]] = {
     "classifier": DSGASClassifier,
     "regressor": DSGASRegressor,
 }
-_LAST_LAYER = "coef_", "intercept_", "head_", "kernel_", "history_"
+_SHARED = (
+    *("coef_", "intercept_", "head_", "kernel_", "networks_", "baseline_"),
+    *("predictor_", "architecture_", "validation_losses_", "trials_", "history_"),
+)
 _STATE = {
-    "classifier": (*_LAST_LAYER, "classes_", "multilabel_", "negative_", "unlabelled_"),
-    "regressor": _LAST_LAYER,
+    "classifier": (*_SHARED, "classes_", "multilabel_", "negative_", "unlabelled_"),
+    "regressor": _SHARED,
 }
 
 Estimator = BaseTransformer | DSGASClassifier | DSGASRegressor

@@ -87,6 +87,12 @@ def migrate(header: Json, arrays: Arrays) -> None:
             "negative_": 0,
             "head_": "linear",
             "kernel_": None,
+            "networks_": {"tuple": []},
+            "baseline_": None if on_nodes else classifier["state"]["intercept_"],
+            "predictor_": "embeddings",
+            "architecture_": None,
+            "validation_losses_": _NOTHING,
+            "trials_": _NOTHING,
         }
 
 
@@ -164,6 +170,7 @@ def _encoder(stored: Json, arrays: Arrays) -> Json:
         "max_magnitude": _MAX_MAGNITUDE,
     }
     new: Json = {"weights": {"weight_scaler": weights}, "adds_strength": False, "factors": None}
+    new["chemistry"] = None
     new["structure"] = {"structure": _STRUCTURE} if old["structural"] else None
     arrays["values/none"] = np.empty(0, np.int64)
     for kind in ("node", "edge"):

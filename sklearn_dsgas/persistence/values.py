@@ -1,5 +1,6 @@
 """Values as JSON. Each object is ``{tag: content}``, and a tag stays when its class is renamed."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
 from enum import Enum
@@ -10,6 +11,7 @@ import torch
 from sklearn.base import BaseEstimator
 
 from sklearn_dsgas.features import Content, Encoder, Factors, Group, Layout, NodeEncoder
+from sklearn_dsgas.features.chemistry import Chemistry
 from sklearn_dsgas.features.graph_descriptors import GraphDescriptors
 from sklearn_dsgas.features.matching import AttributeChoice
 from sklearn_dsgas.features.node_descriptors import NodeDescriptors
@@ -18,6 +20,8 @@ from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.weights import WeightScaler
 from sklearn_dsgas.models import State
 from sklearn_dsgas.models.last_layer import Kernel
+from sklearn_dsgas.models.supervised import StoredNetwork
+from sklearn_dsgas.nn import Predictor
 from sklearn_dsgas.nn.blueprint import Blueprint, Constants, ReadoutStyle
 from sklearn_dsgas.objectives import GraphCL, LaGraph, Neighbours, Patterns
 from sklearn_dsgas.persistence.archive import Arrays, Json
@@ -36,6 +40,7 @@ RECORDS: dict[str, type] = {
     "architecture": Architecture,
     "attribute_choice": AttributeChoice,
     "blueprint": Blueprint,
+    "chemistry": Chemistry,
     "column_scaler": ColumnScaler,
     "constants": Constants,
     "encoder": Encoder,
@@ -47,6 +52,7 @@ RECORDS: dict[str, type] = {
     "node_descriptors": NodeDescriptors,
     "node_encoder": NodeEncoder,
     "model": State,
+    "network": StoredNetwork,
     "slot": Slot,
     "structure": Structure,
     "weight_scaler": WeightScaler,
@@ -71,6 +77,12 @@ ENUMS: dict[str, type] = {
     "layer_style": LayerStyle,
     "readout_style": ReadoutStyle,
     "slot_kind": Kind,
+}
+_CONTAINERS: dict[str, Callable[[Json], object]] = {
+    "tuple": tuple,
+    "dict": dict,
+    "slots": Slots,
+    "predictor": StoredNetwork.build,
 }
 _TAGS = {kind: tag for tag, kind in (RECORDS | PARAMETERS | ENUMS).items()}
 
@@ -97,6 +109,8 @@ def to_json(value: object, arrays: Arrays) -> Json:
             return {"tuple": to_json(list(value), arrays)}
         case dict():
             return {"dict": to_json([list(pair) for pair in value.items()], arrays)}
+        case Predictor():
+            return {"predictor": to_json(StoredNetwork.of(value), arrays)}
         case Slots():
             return {"slots": to_json(list(value.all), arrays)}
     if (tag := _TAGS.get(type(value))) in PARAMETERS:
@@ -134,8 +148,7 @@ def from_json(value: Json, arrays: Arrays) -> Json:
         return arrays[content]
     if tag == "texts":
         return np.array(content, object)
-    containers: dict[str, type] = {"tuple": tuple, "dict": dict, "slots": Slots}
-    return (containers | ENUMS)[tag](from_json(content, arrays))
+    return (_CONTAINERS | ENUMS)[tag](from_json(content, arrays))
 
 
 def mapping_from_json(stored: dict[str, Json], arrays: Arrays) -> dict[str, Json]:
