@@ -21,6 +21,7 @@ from sklearn_dsgas import (
 )
 from sklearn_dsgas.datasets import make_factor_graphs
 from sklearn_dsgas.levels import GraphStore
+from sklearn_dsgas.objectives.targets import Classes
 from sklearn_dsgas.objectives.validation import choose
 from tests.helpers import graph_model, node_model
 
@@ -128,7 +129,8 @@ def test_a_timeout_caps_the_fit(regressor, timeout, monkeypatch):
 
 
 @pytest.mark.parametrize("max_epochs", [0, 20])
-def test_explain_finds_a_planted_motif(max_epochs):
+def test_explain_finds_a_planted_motif(max_epochs, monkeypatch):
+    monkeypatch.setattr("sklearn_dsgas.models.selection.DOUBT", 0)
     model = DSGASClassifier(graph_model(hidden_size=32), max_epochs=max_epochs, random_state=0)
     graphs, y = planted(40, seed=1)
     shares = model.fit(*planted(80, seed=0)).explain(graphs)
@@ -147,3 +149,9 @@ def test_explanations_of_several_targets_follow_the_nodes(regressor):
     np.testing.assert_allclose(shares.sum(0) + model.baseline_, *model.predict([graph]), atol=1e-2)
     np.testing.assert_allclose(others[::-1], shares, atol=1e-2)
     assert shares.std(axis=0).min() > 0.1
+
+
+def test_rare_positives_are_too_little_evidence_to_search_on():
+    y = np.arange(1000) % 100 == 0
+    rare, even = (Classes.read(t, np.ones(1000), None, None) for t in (y, np.arange(1000) % 2))
+    assert (rare.evidence, even.evidence) == (20, 1000)

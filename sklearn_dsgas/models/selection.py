@@ -8,14 +8,15 @@ import torch
 from torch import Tensor
 
 from sklearn_dsgas.models.supervised import SupervisedModel, scaled
-from sklearn_dsgas.objectives.validation import calibrate, choose, losses
+from sklearn_dsgas.objectives.validation import calibrate, choose, lead, losses
 from sklearn_dsgas.search import LabelledProblem, Searcher, TrialTable
 from sklearn_dsgas.spaces import Architecture
 from sklearn_dsgas.training import History
 
 NETWORK_SHARES = {"embeddings": 0.0, "average": 0.5, "network": 1.0}
-LEAST_VALIDATION = 30
-"""With fewer validation samples, the embeddings predict unless a network is clearly better."""
+DOUBT = 60
+"""To replace the embeddings, a model must lead by this over the validation part's size, in standard
+errors. With few labels networks are mostly worse, and validation is easily fooled."""
 SEARCH_TIME, FIRST_TIME = 0.4, 0.5
 """The shares of the time left that the search and the first training may take."""
 
@@ -55,10 +56,9 @@ def add_networks(
     calibration = calibrate(outputs, targets)
     blends = {name: held_out.lerp(calibration(outputs), s) for name, s in NETWORK_SHARES.items()}
     table = {name: losses(blend, targets) for name, blend in blends.items()}
-    if not outputs.isfinite().all():
-        table = {"embeddings": losses(held_out, targets)}
-    is_known = len(outputs) >= LEAST_VALIDATION and "average" in table
-    name = choose(table, "average" if is_known else "embeddings")
+    name = choose(table, "average")
+    is_better = lead(table[name], table["embeddings"]) * targets.evidence > DOUBT
+    name = name if is_better and outputs.isfinite().all() else "embeddings"
     means = {name: float(own.mean()) for name, own in table.items()}
     report = Report(name, architecture, means, history, trials)
     if not (share := NETWORK_SHARES[name]):

@@ -131,6 +131,17 @@ class SuperNetwork(nn.Module):
         finally:
             self._draw = None
 
+    @contextmanager
+    def without(self, slot: str, option: int) -> Iterator[None]:
+        """Make `mixture` leave out one option, with the others' weights as they are."""
+        self._draw = self.mixture()
+        self._draw[slot] = self._draw[slot].clone()
+        self._draw[slot][:, option] = 0
+        try:
+            yield
+        finally:
+            self._draw = None
+
     def heaviest(self) -> dict[str, list[str]]:
         """Return each factor's heaviest option in each slot."""
         return {s: [self.slots[s][i] for i in x.argmax(1).tolist()] for s, x in self.logits.items()}

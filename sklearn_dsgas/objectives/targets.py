@@ -54,6 +54,11 @@ class Targets(ABC):
         fields = {name: getattr(self, name)[rows] for name in ("positions", "values", "weights")}
         return replace(self, **fields)
 
+    @property
+    def evidence(self) -> int:
+        """How many balanced samples these are worth, when models are compared on them."""
+        return len(self.values)
+
     def units(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the scale and the shift that take outputs to the units of `y`."""
         return np.ones(1), np.zeros(1)
@@ -129,6 +134,13 @@ class Classes(Targets):
                 weights[j, known] = own * _class_weights(class_weight, values, own)
                 weights[j] /= weights[j, known].mean()
         return cls(positions, codes.T, weights.T, classes, marker, negative)
+
+    @property
+    def evidence(self) -> int:
+        """At most twice the labels outside each task's commonest class."""
+        tasks = zip(self.values.T, self.weights.T > 0, strict=True)
+        counts = (np.bincount(codes[known], minlength=1) for codes, known in tasks)
+        return min(len(self.values), 2 * sum(int(own.sum() - own.max()) for own in counts))
 
     def _strata(self) -> np.ndarray:
         if self.values.shape[1] == 1:

@@ -89,13 +89,14 @@ class DARTS(MixtureSearch):
         """
         network = predictor.network
         choices = network.heaviest()
+
+        def loss_without(slot: str, option: str) -> float:
+            with network.without(slot, network.slots[slot].index(option)):
+                return problem.valid_loss(predictor)
+
         for slot, options in network.slots.items():
-            logits, losses = network.logits[slot].data, []
-            for i in range(len(options)) if len(options) > 1 and not problem.is_late else ():
-                kept, logits[0, i] = logits[0, i].clone(), -np.inf
-                losses.append(problem.valid_loss(predictor))
-                logits[0, i] = kept
-            choices[slot] = [options[np.argmax(losses)]] if losses else choices[slot]
+            if len(options) > 1 and not problem.is_late:
+                choices[slot] = [max(options, key=partial(loss_without, slot))]
         return choices
 
     def _mixing(self) -> Mixing:

@@ -32,8 +32,7 @@ from sklearn_dsgas.training import (
 
 DECAY_EPOCHS, SLOW_DECAY = 10, 0.2
 """Weight decay forgets a layer's matrices in so many epochs, and the other weights more slowly."""
-VALIDATION_A_TRIAL, MAX_TRIALS = 15, 10
-"""Few labels can't tell many architectures apart."""
+MAX_TRIALS = 10
 START_LEAD = 0.2
 """In a mixture, the starting option's logit is this far ahead, so that it wins a tie."""
 CALIBRATION_SIZE, PASS_SIZE = 200_000, 40_000
@@ -80,8 +79,8 @@ class LabelledProblem:
 
     @property
     def n_trials(self) -> int:
-        """How many architectures the validation part can tell apart."""
-        return min((len(self.store) - self.n_train) // VALIDATION_A_TRIAL, MAX_TRIALS)
+        """How many architectures the validation part can tell apart: 2 with 20 samples."""
+        return min(math.isqrt(self.targets[self.n_train :].evidence // 5), MAX_TRIALS)
 
     @property
     def is_late(self) -> bool:
