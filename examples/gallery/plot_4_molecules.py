@@ -8,6 +8,7 @@ put together from scaffolds and side chains, and the target is RDKit's estimate 
 
 from itertools import product
 
+import numpy as np
 import pandas as pd
 from rdkit.Chem import Crippen, Descriptors, MolFromSmiles
 from sklearn.compose import make_column_transformer
@@ -25,10 +26,10 @@ table = pd.DataFrame({"smiles": [s.format(a, b) for s, a, b in product(scaffolds
 molecules = table.smiles.map(MolFromSmiles)
 table["mass"], y = molecules.map(Descriptors.MolWt), molecules.map(Crippen.MolLogP)
 
-embed = make_pipeline(SmilesToGraphs(), DSGASTransformer(max_epochs=4, random_state=0))
+embed = make_pipeline(SmilesToGraphs(), DSGASTransformer(random_state=0))
 columns = make_column_transformer((embed, "smiles"), (StandardScaler(), ["mass"]))
 train, test, y_train, y_test = train_test_split(table, y, random_state=0)
-model = make_pipeline(columns, RidgeCV()).fit(train, y_train)
+model = make_pipeline(columns, RidgeCV(np.logspace(-1, 5, 13))).fit(train, y_train)
 
 print(f"Held-out R²: {model.score(test, y_test):.3f}")
 display = PredictionErrorDisplay.from_estimator(model, test, y_test, kind="actual_vs_predicted")
