@@ -9,7 +9,7 @@ demo: .venv/has-base
 	$(BIN)/python examples/demo.py $(DATA)
 
 test: .venv/has-test
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/has-test
 	$(BIN)/ruff check .
