@@ -61,13 +61,19 @@ def on(device, model):
 
 
 def outputs(model, X):
+    if hasattr(model, "predict") and isinstance(X, Graphs):
+        return np.r_[getattr(model, "decision_function", model.predict)(X), *model.explain(X)]
     if hasattr(model, "predict"):
         return getattr(model, "predict_proba", model.predict)(X)
     return np.c_[model.transform(X), model.factor_proba(X), np.full(len(X), model.score(X))]
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_second_device_gives_what_the_cpu_gives(case, tmp_path):
+def test_a_second_device_gives_what_the_cpu_gives(case, tmp_path, monkeypatch):
+    # So that the trained networks have a share in the outputs, and are rounded alike on both.
+    monkeypatch.setattr("sklearn_dsgas.models.selection.choose", lambda table, usual: usual)
+    monkeypatch.setattr("sklearn_dsgas.models.selection.DOUBT", -np.inf)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     model, X = CASES[case]
     y = np.arange(len(X)) % 2
     expected = outputs(on("cpu", model).fit(X, y), X)

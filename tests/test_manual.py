@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sklearn_dsgas.training import schedule
+from sklearn_dsgas.training import budget, schedule
 
 ROOT = Path(__file__).parents[1]
 BLOCKS = {
@@ -18,4 +18,5 @@ BLOCKS = {
 def test_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(schedule, "AUTO_EPOCHS", 1)
+    monkeypatch.setattr(budget, "MOST_WORK", 1)
     exec("\n".join(BLOCKS[page]), {"__name__": __name__})

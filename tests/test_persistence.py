@@ -84,6 +84,13 @@ def test_every_saved_model_gives_the_rows_that_it_gave(path):
     assert_same_rows(getattr(model, method)(X), np.loadtxt(path.with_suffix(".txt")))
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_saved_classifier_explains(version):
+    model = load(SAVED / f"v{version}-graphs-classifier.dsgas")
+    totals = np.array([shares.sum(axis=0) for shares in model.explain(wheels())])
+    assert_same_rows(totals + model.baseline_, model.decision_function(wheels()))
+
+
 def test_no_default_shapes_a_saved_models_rows(tmp_path):
     def fields_in(value):
         if isinstance(value, list):

@@ -1,5 +1,6 @@
 """Algorithm 2: search and train on the labels, and let validation say what predicts."""
 
+import time
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -50,7 +51,9 @@ def add_networks(
     architecture, trials = searcher.choose_with_labels(problem.within(SEARCH_TIME))
     # With the trials' seed, the winner's luck on the validation part would count again.
     first = replace(problem.within(FIRST_TIME), seed=problem.seed + 1)
-    history = first.train(network := first.build(architecture), is_watched=True)
+    begun, network = time.monotonic(), first.build(architecture)
+    history = first.train(network, is_watched=True)
+    seconds = time.monotonic() - begun
 
     targets, outputs = problem.targets[problem.n_train :], problem.held_out(network)
     calibration = calibrate(outputs, targets)
@@ -66,8 +69,12 @@ def add_networks(
 
     budget = replace(problem.budget, max_epochs=len(history)) if problem.patience else None
     second = replace(problem, n_train=len(problem.store), seed=problem.seed + 2)
-    second.train(other := second.build(architecture), budget)
-    networks = tuple(scaled(n, share * calibration.scale / 2) for n in (network, other))
+    kept = [network]
+    # Nothing validates the second network, so it is left out if time is too short for it.
+    if second.deadline - time.monotonic() > seconds / 2:
+        kept.append(second.build(architecture))
+        second.train(kept[-1], budget)
+    networks = tuple(scaled(n, share * calibration.scale / len(kept)) for n in kept)
     offset = share * calibration(torch.zeros(())).flatten().double().numpy()
     rest = frozen.mapped(np.full(len(offset), 1 - share), offset)
     kernel = rest.kernel if share < 1 else None
