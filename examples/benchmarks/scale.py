@@ -6,13 +6,20 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import torch
 from common import arguments, print_table, seconds
+from molecules import table
+from sklearn.pipeline import make_pipeline
 from torch_geometric.data import Data
 
-from sklearn_dsgas import DSGASClassifier, DSGASNodeTransformer, DSGASTransformer, Graphs, Nodes
-from sklearn_dsgas.datasets import fetch_graphs, fetch_nodes, get_data_home
+from sklearn_dsgas import (
+    DSGASNodeTransformer,
+    DSGASTransformer,
+    Graphs,
+    Nodes,
+    SmilesToGraphs,
+)
+from sklearn_dsgas.datasets import fetch_graphs, fetch_nodes
 from sklearn_dsgas.graphs import pack, to_columns
 
 
@@ -41,16 +48,19 @@ def streamed(n_graphs):
     return lambda: model.transform(graphs[i % 1000] for i in range(n_graphs))
 
 
+def library(n_molecules):
+    """Embed a list of SMILES into 48 columns."""
+    smiles = table("ESOL")[0]
+    model = make_pipeline(SmilesToGraphs(), DSGASTransformer(factor_size=12)).fit(smiles)
+    return partial(model.transform, [smiles[i % len(smiles)] for i in range(n_molecules)])
+
+
 def one_graph(n_nodes):
     nodes = Nodes(generated(1, n_nodes, 64, degree=20))
     return partial(DSGASNodeTransformer(random_state=0).fit_transform, nodes)
 
 
 def public(name):
-    if name == "molhiv":
-        table = pd.read_csv(get_data_home() / "molecules" / "HIV.csv.gz")
-        y = table.HIV_active.where(table.index % 10 == 0)
-        return lambda: DSGASClassifier(random_state=0).fit(Graphs.from_smiles(table.smiles), y)
     kind, fetch = DSGASTransformer, fetch_graphs
     kind, fetch = (DSGASNodeTransformer, fetch_nodes) if name == "Physics" else (kind, fetch)
     return partial(kind(random_state=0).fit_transform, fetch(name).data)
@@ -63,8 +73,9 @@ CASES = {
     "k: 2, 20": [partial(one_epoch, k=k) for k in (2, 20)],
     "default fit: 10,000, 100,000 graphs": [partial(default_fit, n) for n in (10**4, 10**5)],
     "streamed transform: 100,000, 1,000,000": [partial(streamed, n) for n in (10**5, 10**6)],
+    "SMILES: 100,000, 1,000,000": [partial(library, n) for n in (10**5, 10**6)],
     "one graph: 100,000, 1,000,000 nodes": [partial(one_graph, n) for n in (10**5, 10**6)],
-    **{name: [partial(public, name)] for name in ("DD", "Physics", "molhiv")},
+    **{name: [partial(public, name)] for name in ("DD", "Physics")},
 }
 
 

@@ -8,6 +8,7 @@ import molecules
 import numpy as np
 import torch
 from common import arguments, fill, print_table
+from scale import peak_gigabytes
 from scipy import sparse
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import accuracy_score, roc_auc_score, root_mean_squared_error
@@ -87,7 +88,7 @@ def measure(row, name, seed):
         model = kind(**ROWS[row][0], random_state=seed)
         model.fit(X[known], y[known], np.arange(len(train), len(known)) if len(valid) else None)
         outputs = getattr(model, "predict_proba", model.predict)(X[test])
-        notes = {"model": model.describe()}
+        notes = {"model": model.describe(), "gigabytes": peak_gigabytes()}
     seconds = time.perf_counter() - start
     return {"quality": quality(name, y[test], outputs), "seconds": seconds, **notes}
 
@@ -97,7 +98,7 @@ def summary(name, runs, key):
     if key == "seconds":
         return f"{np.mean(values):.0f}"
     digits = 3 if name in REGRESSION else 1
-    return f"{np.mean(values):.{digits}f}±{np.std(values):.{digits}f}"
+    return f"{np.mean(values):.{digits}f}" + f"±{np.std(values):.{digits}f}" * (len(values) > 1)
 
 
 if __name__ == "__main__":
@@ -109,3 +110,5 @@ if __name__ == "__main__":
             for row, sets in results.items()
         }
         print_table(title, rows)
+    peak = max(run.get("gigabytes", 0) for s in results.values() for c in s.values() for run in c)
+    print(f"\nThe peak memory of a process that fitted our models was {peak:.1f} GB.")

@@ -2,7 +2,8 @@
 Few labels
 ==========
 
-One pretraining serves several sets of labels. A missing label is NaN.
+One pretraining serves several sets of labels. A missing label is NaN, and ``timeout`` caps each
+fit in seconds.
 """
 
 import numpy as np
@@ -18,7 +19,7 @@ pretrained = DSGASTransformer(max_epochs=3, random_state=0).fit(train)
 counts, accuracies = [30, 100, 300], []
 for count in counts:
     few = np.where(np.arange(600) < count, y_train, np.nan)
-    model = DSGASClassifier(pretrained, max_epochs=3, random_state=0).fit(train, few)
+    model = DSGASClassifier(pretrained, timeout=5, random_state=0).fit(train, few)
     accuracies.append(model.score(test, y_test))
 
 _, ax = pyplot.subplots(figsize=(5, 3), layout="constrained")
