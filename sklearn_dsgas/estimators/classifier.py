@@ -116,7 +116,7 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
     >>> import networkx as nx
     >>> from sklearn_dsgas import DSGASTransformer
     >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 9)]
-    >>> y = ["ring", "ring", -1, -1, -1, "star", "star", -1, -1, -1]
+    >>> y = ["ring", -1, -1, -1, "ring", "star", -1, -1, -1, "star"]
     >>> model = DSGASClassifier(DSGASTransformer(), max_epochs=5, random_state=0).fit(graphs, y)
     >>> model.predict([nx.cycle_graph(9), nx.star_graph(9)]).tolist()
     ['ring', 'star']
