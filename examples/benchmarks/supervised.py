@@ -75,7 +75,7 @@ def measure(row, name, seed):
     known, notes = np.r_[train, valid], {}
     if row in (PLAIN, FOREST):
         X = as_pyg(name) if row == PLAIN else molecules.descriptors(molecules.table(name)[0])
-    start = time.perf_counter()
+    start = time.process_time()
     if row == FOREST:
         forest = RandomForestRegressor(300, max_features=1 / 3, random_state=seed)
         outputs = forest.fit(X[known], y[known]).predict(X[test])
@@ -89,7 +89,7 @@ def measure(row, name, seed):
         model.fit(X[known], y[known], np.arange(len(train), len(known)) if len(valid) else None)
         outputs = getattr(model, "predict_proba", model.predict)(X[test])
         notes = {"model": model.describe(), "gigabytes": peak_gigabytes()}
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     return {"quality": quality(name, y[test], outputs), "seconds": seconds, **notes}
 
 
@@ -104,7 +104,7 @@ def summary(name, runs, key):
 if __name__ == "__main__":
     options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=range(3))
     results = fill("supervised", options, ROWS, measure)
-    for key, title in (("quality", "RMSE, ROC-AUC or accuracy"), ("seconds", "Seconds")):
+    for key, title in (("quality", "RMSE, ROC-AUC or accuracy"), ("seconds", "CPU seconds")):
         rows = {
             row: {name: summary(name, runs, key) for name, runs in sets.items() if runs}
             for row, sets in results.items()
