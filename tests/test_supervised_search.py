@@ -22,7 +22,7 @@ from sklearn_dsgas import (
 from sklearn_dsgas.datasets import make_factor_graphs
 from sklearn_dsgas.levels import GraphStore
 from sklearn_dsgas.objectives.targets import Classes
-from sklearn_dsgas.objectives.validation import choose
+from sklearn_dsgas.objectives.validation import calibrate, choose
 from tests.helpers import graph_model, node_model
 
 GRAPHS, FACTORS = make_factor_graphs(60, random_state=0, return_X_y=True)
@@ -155,3 +155,12 @@ def test_rare_positives_are_too_little_evidence_to_search_on():
     y = np.arange(1000) % 100 == 0
     rare, even = (Classes.read(t, np.ones(1000), None, None) for t in (y, np.arange(1000) % 2))
     assert (rare.evidence, even.evidence) == (20, 1000)
+
+
+def test_calibration_recovers_a_rare_class_from_a_network_that_is_too_sure():
+    rng = np.random.default_rng(0)
+    logits = torch.tensor(rng.normal(-3, 1.5, (20_000, 1, 1)), dtype=torch.float32)
+    y = (rng.random((20_000, 1)) < logits[..., 0].sigmoid().numpy()).astype(int)
+    targets = Classes(np.arange(len(y)), y, np.ones(y.shape), np.arange(2), None, 0)
+    outputs, prior = 4 * logits, targets.HEAD.prior(y, targets.weights)
+    assert (calibrate(outputs, targets, prior)(outputs) - logits).abs().mean() < 0.7

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from sklearn_dsgas.models.supervised import SupervisedModel, scaled
@@ -56,7 +55,7 @@ def add_networks(
     seconds = time.monotonic() - begun
 
     targets, outputs = problem.targets[problem.n_train :], problem.held_out(network)
-    calibration = calibrate(outputs, targets)
+    calibration = calibrate(outputs, targets, problem.prior)
     blends = {name: held_out.lerp(calibration(outputs), s) for name, s in NETWORK_SHARES.items()}
     table = {name: losses(blend, targets) for name, blend in blends.items()}
     name = choose(table, "average")
@@ -75,7 +74,7 @@ def add_networks(
         kept.append(second.build(architecture))
         second.train(kept[-1], budget)
     networks = tuple(scaled(n, share * calibration.scale / len(kept)) for n in kept)
-    offset = share * calibration(torch.zeros(())).flatten().double().numpy()
+    offset = share * calibration.offset.flatten().double().numpy()
     rest = frozen.mapped(np.full(len(offset), 1 - share), offset)
     kernel = rest.kernel if share < 1 else None
     return Selection(rest._replace(kernel=kernel, networks=networks), report)

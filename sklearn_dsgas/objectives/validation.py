@@ -10,26 +10,30 @@ from torch import Tensor
 from sklearn_dsgas.objectives.targets import Targets
 
 K = TypeVar("K")
-SCALES = np.geomspace(1 / 8, 2, 17)
+SCALES = np.geomspace(1 / 8, 2, 17).tolist()
+SHARES = [1 - part**2 for part in np.linspace(0, 1, 11).tolist()]
 
 
 class Calibration(NamedTuple):
-    """Outputs become ``centre + scale * (outputs - centre)``."""
+    """Outputs become ``scale * outputs + offset``."""
 
-    centre: Tensor
     scale: float
+    offset: Tensor
 
     def __call__(self, outputs: Tensor) -> Tensor:
         """Return the calibrated outputs."""
-        return self.centre + self.scale * (outputs - self.centre)
+        return self.scale * outputs + self.offset
 
 
-def calibrate(outputs: Tensor, targets: Targets) -> Calibration:
+def calibrate(outputs: Tensor, targets: Targets, prior: Tensor) -> Calibration:
     """Return the scaling of a network's outputs with the lowest loss (Guo et al. 2017).
 
     Without it, a network that ranks well but is too sure of itself would lose every comparison.
+    Such a network's mean logit for a rare class is far too low, so the mean may also move toward
+    `prior`, the best constant outputs.
     """
-    options = (Calibration(outputs.mean(0), float(scale)) for scale in SCALES)
+    mean = outputs.mean(0)
+    options = (Calibration(s, mean.lerp(prior, t) - s * mean) for s in SCALES for t in SHARES)
     return min(options, key=lambda option: losses(option(outputs), targets).mean())
 
 

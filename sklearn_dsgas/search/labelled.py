@@ -83,6 +83,11 @@ class LabelledProblem:
         return min(math.isqrt(self.targets[self.n_train :].evidence // 5), MAX_TRIALS)
 
     @property
+    def prior(self) -> Tensor:
+        """The best constant outputs, of shape (n_tasks, n_outputs)."""
+        return self.targets.HEAD.prior(self.targets.values, self.targets.weights)
+
+    @property
     def is_late(self) -> bool:
         """Whether time is up."""
         return time.monotonic() >= self.deadline
@@ -97,7 +102,7 @@ class LabelledProblem:
         predictor = self.build(architecture)
         self.train(predictor, self.budget.trial(self.store.sizes[: self.n_train]))
         outputs, held_out = self.held_out(predictor), self.targets[self.n_train :]
-        return losses(calibrate(outputs, held_out)(outputs), held_out)
+        return losses(calibrate(outputs, held_out, self.prior)(outputs), held_out)
 
     def build(self, architecture: Architecture, mixed: tuple[Kind, ...] = ()) -> Predictor:
         """Return an untrained network, with all options in the slots of some kinds."""
@@ -118,7 +123,7 @@ class LabelledProblem:
         readout = ReadoutStyle.POOLED if self.space.pools else ReadoutStyle.NODES
         d = int(architecture.settings.get("hidden_size", WIDTHS[1]))
         blueprint = Blueprint(slots, 1, d, self.store.layout, self.space.style, readout)
-        prior = self.targets.HEAD.prior(self.targets.values, self.targets.weights).flatten()
+        prior = self.prior.flatten()
         with Seeded(torch.Generator().manual_seed(self.seed)):
             predictor = Predictor(blueprint, len(prior))
         predictor.last.bias.data.copy_(prior)
