@@ -17,6 +17,8 @@ from sklearn_dsgas.graphs.text import spell_numbers
 
 MAX_MAGNITUDE = 1e4
 """Scaled values are clipped here, so that no new graph can overflow the network."""
+FULL_AMONG_SPARSE = 0.95
+"""Among many sparse columns, one counts as sparse too unless this share of it is filled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,9 +174,9 @@ def _moments(x: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     x, filled = select(x, used), filled[used]
     centre, scale = np.zeros(len(used)), np.ones(len(used))
     is_real = (x == 1).sum(axis=0) < filled
-    full, rare = (
-        np.flatnonzero(is_real & m) for m in (2 * filled > x.shape[0], 2 * filled <= x.shape[0])
-    )
+    # Standardised, the most frequent words would drown all the others.
+    is_full = filled > (FULL_AMONG_SPARSE if sparse.issparse(x) else 0.5) * x.shape[0]
+    full, rare = np.flatnonzero(is_real & is_full), np.flatnonzero(is_real & ~is_full)
     scale[rare] = ((x[:, rare].astype(np.float64) ** 2).sum(axis=0) / filled[rare]) ** -0.5
     numbers = dense(x[:, full]).astype(np.float64)
     if len(full):
