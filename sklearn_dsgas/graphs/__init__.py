@@ -9,7 +9,7 @@ from sklearn_dsgas.graphs.matrices import Matrix
 from sklearn_dsgas.graphs.molecules import is_molecule
 from sklearn_dsgas.graphs.nodes import Nodes, NodesLike, are_nodes, as_nodes
 from sklearn_dsgas.graphs.packed import Packed, offsets, spans, split_by_size
-from sklearn_dsgas.graphs.packing import pack
+from sklearn_dsgas.graphs.packing import in_id_order, pack
 
 __all__ = [
     "Columns",
@@ -24,6 +24,7 @@ __all__ = [
     "as_nodes",
     "check_limit",
     "ids_of",
+    "in_id_order",
     "is_graph",
     "is_molecule",
     "offsets",

@@ -75,6 +75,15 @@ def starting_at(offset: int) -> Iterator[None]:
         raise GraphError(error.index + offset, error.cause) from None
 
 
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Name a part of a typed graph in errors, in place of "Graph 0"."""
+    try:
+        yield
+    except GraphError as error:
+        raise ValueError(f"{subject} {error.cause}") from None
+
+
 def check_limit(count: float, limit: int, what: str) -> None:
     """Refuse a size past a limit, before anything of that size is allocated."""
     if count > limit:

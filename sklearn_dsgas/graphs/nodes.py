@@ -14,13 +14,17 @@ from sklearn_dsgas.graphs.cells import to_columns
 from sklearn_dsgas.graphs.collection import Graphs, Key, positions
 from sklearn_dsgas.graphs.errors import located
 from sklearn_dsgas.graphs.formats import Graph, is_a, is_graph, read
+from sklearn_dsgas.graphs.formats.hetero import read_hetero
 from sklearn_dsgas.graphs.formats.selection import Names, Selection
+from sklearn_dsgas.graphs.keys import find_ids
 from sklearn_dsgas.graphs.matrices import to_array
 from sklearn_dsgas.graphs.packed import Packed
+from sklearn_dsgas.graphs.typed import pack_typed
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
+    from torch_geometric.data import HeteroData
 
 FeaturesLike: TypeAlias = "ArrayLike | sparse.sparray | pd.DataFrame"
 NodesLike: TypeAlias = "Nodes | Iterable[Nodes] | Graph"
@@ -33,12 +37,15 @@ class Nodes:
     Parameters
     ----------
     graph : graph
-        A PyG ``Data``, a networkx graph or an adjacency matrix. The rows are in the order of
-        its nodes. Of a networkx graph's node attributes, ``x``, ``feature``, ``features`` and
-        ``feat`` are used; ``label`` is not, since it is likely the class.
+        A PyG ``Data`` or ``HeteroData``, a networkx graph or an adjacency matrix. The rows are in
+        the order of its nodes. Of a networkx graph's node attributes, ``x``, ``feature``,
+        ``features`` and ``feat`` are used; ``label`` is not, since it is likely the class.
     features : array-like, sparse matrix or DataFrame of shape (n_nodes, n_features), optional
         Node features, in place of the graph's own. A DataFrame's rows are joined to the nodes by
         id, and its columns are matched by name.
+    node_type : str, optional
+        For a ``HeteroData``: the type whose nodes are the rows, and whose features `features`
+        replaces. The other types and all relations are their surroundings.
 
     Attributes
     ----------
@@ -57,14 +64,22 @@ class Nodes:
     ndim = 1
 
     def __init__(
-        self, graph: "Graph | Graphs | Packed", features: "FeaturesLike | None" = None
+        self,
+        graph: "Graph | HeteroData | Graphs | Packed",
+        features: "FeaturesLike | None" = None,
+        *,
+        node_type: str | None = None,
     ) -> None:
+        if is_a(graph, "torch_geometric.data", "HeteroData"):
+            graph = pack_typed(node_type, *read_hetero(graph))
+        elif node_type is not None:
+            raise TypeError("node_type is for a HeteroData; for tables, use Nodes.from_tables.")
         selection = Selection(None if features is None else [], nodes_are_samples=True)
         whole, ids = _read_one(graph, selection), _node_ids(graph)
-        self._set(whole, whole.node_ids if isinstance(graph, Graphs) else ids, features)
+        self._set(whole, whole.node_ids if ids is None else ids, features)
 
     def _set(self, whole: Packed, ids: np.ndarray | None, features: "FeaturesLike | None") -> Self:
-        self.whole, self.positions = whole, np.arange(whole.node_ptr[-1])
+        self.whole, self.positions = replace(whole, node_ids=ids), np.arange(whole.node_ptr[-1])
         self._ids, self._by_id = self.positions if ids is None else ids, False
         if features is None:
             return self
@@ -129,6 +144,9 @@ class Nodes:
         weight: str | None = "auto",
         categorical: Names = None,
         directed: bool = False,
+        node_type: str | None = None,
+        type_column: str = "type",
+        relation: str = "relation",
     ) -> Self:
         """Take the nodes of pandas tables: in the node table's order, or else sorted by id.
 
@@ -140,19 +158,42 @@ class Nodes:
             As there, but a node's ``label`` is used only where you name it.
         features : array-like, sparse matrix or DataFrame of shape (n_nodes, n_features), optional
             Node features in place of columns, as in `Nodes`.
+        node_type : str, optional
+            Read a typed graph, in which the nodes of this type are the rows. Each type has those
+            of `node_attributes` that are not blank for all its nodes.
+        type_column : str, default="type"
+            The node table's column of types. Where types share ids, or there is no node table,
+            the edge table needs the ends' types too: by default ``source_type``, ``target_type``.
+        relation : str, default="relation"
+            The edge table's column of relations. Without it, two types have one relation.
 
         Returns
         -------
         Nodes
         """
         from sklearn_dsgas.graphs.formats.tables import Keys, read_tables
+        from sklearn_dsgas.graphs.formats.typed_tables import TypeKeys, read_typed_tables
 
-        if features is not None and node_attributes:
-            raise ValueError("Pass features or node_attributes, not both.")
-        names = node_attributes if features is None else []
-        selection = Selection(names, edge_attributes, weight, categorical, nodes_are_samples=True)
         keys = Keys(None, source, target, node)
-        packed, _, ids = read_tables(edges, nodes, keys, selection, directed)
+        if node_type is None:
+            if features is not None and node_attributes:
+                raise ValueError("Pass features or node_attributes, not both.")
+            names = node_attributes if features is None else []
+            selection = Selection(
+                names, edge_attributes, weight, categorical, nodes_are_samples=True
+            )
+            packed = read_tables(edges, nodes, keys, selection, directed)[0]
+        elif edge_attributes or directed:
+            raise ValueError(
+                "A typed graph has relations in place of edge_attributes and directed."
+            )
+        else:
+            selection = Selection(node_attributes, [], weight, categorical, nodes_are_samples=True)
+            type_keys = TypeKeys(type_column, relation)
+            packed = pack_typed(
+                node_type, *read_typed_tables(edges, nodes, keys, type_keys, selection)
+            )
+        ids = packed.ids()
         result = cls(packed)._set(packed, ids, features)
         if (
             nodes is None
@@ -169,6 +210,11 @@ class Nodes:
     def ids(self) -> np.ndarray:
         """The rows' node ids, of shape (n_rows,)."""
         return self._ids[self.positions]
+
+    @property
+    def loc(self) -> "ById":
+        """Selects rows by node id: ``nodes.loc[["ann", "bob"]]``, in that order."""
+        return ById(self)
 
     @property
     def shape(self) -> tuple[int]:
@@ -204,7 +250,33 @@ class Nodes:
 
     def __repr__(self) -> str:
         nodes, edges = self.whole.node_ptr[-1], self.whole.edge_ptr[-1]
+        if around := self.whole.surroundings:
+            kind, labels = around.node_type, [relation.label for relation in around.relations]
+            return f"Nodes({len(self):,} of {nodes:,} of type {kind!r}, relations {labels})"
         return f"Nodes({len(self):,} of {nodes:,} nodes, {edges:,} directed edges)"
+
+
+class ById:
+    """Looks nodes up by id, for `Nodes.loc`."""
+
+    def __init__(self, nodes: Nodes) -> None:
+        self.nodes = nodes
+
+    def __getitem__(self, ids: object) -> Nodes:
+        """Select one id, or a list, array, Series or Index of them."""
+        is_many = isinstance(ids, Iterable) and not isinstance(ids, str | tuple)
+        return self.nodes[self.rows(ids if isinstance(ids, Iterable) and is_many else [ids])]
+
+    def rows(self, ids: Iterable[object]) -> np.ndarray:
+        """Return the row of each id."""
+        wanted = np.asarray(ids) if hasattr(ids, "dtype") else np.fromiter(ids, object)
+        if wanted.dtype == bool or wanted.ndim != 1:
+            raise TypeError("loc takes a flat list of ids. For a mask, use nodes[mask].")
+        rows = find_ids(wanted, self.nodes.ids)
+        if (missing := rows < 0).any():
+            first = wanted.item(missing.argmax())
+            raise KeyError(f"{missing.sum()} ids are not among these nodes, such as {first!r}.")
+        return rows
 
 
 def are_nodes(X: object) -> bool:

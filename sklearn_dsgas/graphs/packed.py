@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from sklearn_dsgas.graphs.columns import Columns
 from sklearn_dsgas.graphs.errors import GraphError, Locator, RowError, check_size
 from sklearn_dsgas.graphs.joining import concatenate_columns
+from sklearn_dsgas.graphs.keys import keys_of
 
 Kind = Literal["node", "edge"]
 
@@ -35,6 +37,33 @@ class Origin(NamedTuple):
     doubtful: bool = False
 
 
+class Relation(NamedTuple):
+    """The edges of one kind, as a matrix of positive weights of shape (n_sources, n_targets)."""
+
+    source: str
+    name: str
+    target: str
+    matrix: sparse.csr_array
+
+    @property
+    def label(self) -> str:
+        """What an architecture calls it, such as ``"author-writes-paper"``."""
+        return "-".join(filter(None, self[:3]))
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """What tells it from other relations, whichever way its edges are written."""
+        return min(self.source, self.target), self.name, max(self.source, self.target)
+
+
+class Surroundings(NamedTuple):
+    """The rest of a typed graph: the other types' nodes, with no edges, and all relations."""
+
+    node_type: str
+    others: dict[str, "Packed"]
+    relations: tuple[Relation, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Packed:
     """Valid graphs, laid end to end. Build one with `pack`.
@@ -55,6 +84,8 @@ class Packed:
     node_ids : ndarray of shape (n_nodes,) or None
         What the user calls the nodes, where a later error or choice may need it.
     origin : Origin
+    surroundings : Surroundings or None
+        Where these are the nodes of one type in a typed graph.
     """
 
     node_ptr: np.ndarray
@@ -66,6 +97,7 @@ class Packed:
     edge_columns: Columns
     node_ids: np.ndarray | None = None
     origin: Origin = field(default_factory=Origin)
+    surroundings: Surroundings | None = None
 
     def __len__(self) -> int:
         return len(self.node_ptr) - 1
@@ -154,7 +186,13 @@ class Packed:
     def digest(self) -> str:
         """Return a hash of the content, the same for every copy of these graphs."""
         arrays = [self.node_ptr, self.edge_ptr, self.edges, self.edge_weights(), self.weighted]
+        if len(self) == 1:  # A fit on nodes depends on their ids.
+            arrays.append(keys_of(self.ids()))
         sha = hashlib.sha256(bytes([self.origin.declined]))
+        if around := self.surroundings:
+            others = {name: nodes.digest() for name, nodes in around.others.items()}
+            sha.update(repr((around.node_type, others, [r[:3] for r in around.relations])).encode())
+            arrays += [a for *_, m in around.relations for a in (m.data, m.indices, m.indptr)]
         for columns in (self.node_columns, self.edge_columns):
             values = columns.values
             for *about, levels, _ in columns.attributes:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sklearn_dsgas.graphs.columns import Columns, Role
 from sklearn_dsgas.graphs.errors import GraphError, check_size
+from sklearn_dsgas.graphs.keys import keys_of
 from sklearn_dsgas.graphs.matrices import hash_rows
 from sklearn_dsgas.graphs.packed import Origin, Packed, local_positions, locate, offsets
 
@@ -80,6 +81,26 @@ def merge_repeats(graphs: Packed) -> Packed:
         edges=edges.take(kept, axis=1),
         weights=None if weights is None or (weights == 1).all() else weights,
         edge_columns=graphs.edge_columns.take(kept),
+    )
+
+
+def in_id_order(graph: Packed) -> Packed:
+    """Return one graph with its nodes in an order that their ids alone decide."""
+    if around := graph.surroundings:
+        types = {**around.others, around.node_type: graph}
+        orders = {name: np.argsort(keys_of(nodes.ids())) for name, nodes in types.items()}
+        relations = (
+            r._replace(matrix=r.matrix[orders[r.source]][:, orders[r.target]].sorted_indices())
+            for r in around.relations
+        )
+        others = {name: in_id_order(nodes) for name, nodes in around.others.items()}
+        graph = replace(graph, surroundings=around._replace(others=others, relations=(*relations,)))
+    order = np.argsort(keys_of(graph.ids()))
+    if (np.diff(order) > 0).all():
+        return graph
+    nodes, edges = graph.node_columns.take(order), order.argsort().astype(np.int32)[graph.edges]
+    return merge_repeats(
+        replace(graph, edges=edges, node_columns=nodes, node_ids=graph.ids()[order])
     )
 
 

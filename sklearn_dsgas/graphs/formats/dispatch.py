@@ -80,7 +80,10 @@ def _read_whole(X: GraphsLike, selection: Selection) -> Packed | None:
 
 def _items(X: GraphsLike) -> Iterable[Graph]:
     if is_a(X, _PYG, "HeteroData"):
-        raise TypeError("Got a HeteroData. Pass a list of graphs, each from to_homogeneous().")
+        raise TypeError(
+            "Got a HeteroData. For its nodes, pass Nodes(data, node_type=...) to "
+            "DSGASNodeTransformer; for whole graphs, a list of graphs from to_homogeneous()."
+        )
     if hasattr(X, "whole"):
         raise TypeError("Got Nodes, which DSGASNodeTransformer embeds. Pass a list of graphs here.")
     if _is_matrix(X):

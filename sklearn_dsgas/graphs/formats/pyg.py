@@ -30,7 +30,7 @@ def read_data(graphs: "Sequence[Data]", selection: Selection) -> Packed:
     if any("edge_weight" in store for store in stores):  # Some may call it by its other name.
         for store in (s for s in stores if "weight" in s and "edge_weight" not in s):
             store["edge_weight"] = store.pop("weight")
-    edges = [_edges(i, store) for i, store in enumerate(stores)]
+    edges = [edges_of(i, store) for i, store in enumerate(stores)]
     n_edges = np.array([part.shape[1] for part in edges])
     check_size(0, n_edges.sum())
     n_nodes = np.array([_count_nodes(*graph) for graph in zip(graphs, stores, edges, strict=True)])
@@ -54,7 +54,7 @@ def read_batch(batch: "Batch", selection: Selection) -> Packed:
     store, n_graphs = batch.to_dict(), batch.num_graphs
     if "batch" not in store:
         return read_data(batch.to_data_list(), selection)
-    graph, edges = to_array(store["batch"]), _edges(0, store).astype(np.int64, copy=False)
+    graph, edges = to_array(store["batch"]), edges_of(0, store).astype(np.int64, copy=False)
     check_size(len(graph), edges.shape[1])
     outside = ((edges < 0) | (edges >= len(graph))).any(axis=0)
     if outside.any() or (outside := graph[edges[0]] != graph[edges[1]]).any():
@@ -111,7 +111,8 @@ def read_dataset(dataset: "InMemoryDataset", selection: Selection) -> Packed | N
         return None  # The faulty graph may be outside this subset, or at another position in it.
 
 
-def _edges(i: int, store: Store) -> np.ndarray:
+def edges_of(i: int, store: Store) -> np.ndarray:
+    """Return a store's ``edge_index``, of shape (2, n_edges); `i` numbers the graph in errors."""
     if "edge_index" not in store and ("adj_t" in store or "adj" in store):
         raise GraphError(i, "has a sparse adjacency and no edge_index. Leave out ToSparseTensor.")
     edges = to_array(store.get("edge_index", ()))

@@ -76,7 +76,7 @@ class Selection:
             node_roles["x"] = Role.SPARE
         nodes = self._roles(self.nodes, node_roles, on_nodes)
         edges = self._roles(self.edges, {**EDGE_ATTRIBUTES, **on_edges.roles}, on_edges)
-        if on_edges.n_rows and (lost := set(_listed(self.categorical)) - {*nodes, *edges}):
+        if on_edges.n_rows and (lost := set(listed(self.categorical)) - {*nodes, *edges}):
             raise ValueError(f"categorical names {sorted(lost)}, but no such attribute is read.")
         weight = self.weight
         if weight == "auto":
@@ -101,12 +101,12 @@ class Selection:
 
     def _roles(self, names: Names, usual: Mapping[str, Role], source: Source) -> dict[str, Role]:
         if names is not None:
-            return dict.fromkeys(_listed(names), Role.NAMED)
+            return dict.fromkeys(listed(names), Role.NAMED)
         roles = {name: role for name, role in usual.items() if name in source.names}
-        return roles | {n: Role.NAMED for n in _listed(self.categorical) if n in source.names}
+        return roles | {n: Role.NAMED for n in listed(self.categorical) if n in source.names}
 
     def _read(self, source: Source, roles: Mapping[str, Role]) -> Columns:
-        parts, categorical = [], {*_listed(self.categorical), *source.categorical}
+        parts, categorical = [], {*listed(self.categorical), *source.categorical}
         with located(source.locator):
             for name, role in roles.items() if source.n_rows else ():
                 parts.append(to_columns(source.get(name), str(name), role, name in categorical))
@@ -121,7 +121,8 @@ def naming_advice(function: str) -> str:
     return f"Name those to use, or none, with {call}."
 
 
-def _listed(names: Names) -> list[str]:
+def listed(names: Names) -> list[str]:
+    """Return none, one or several names as a list."""
     return [] if names is None else [names] if isinstance(names, str) else list(names)
 
 

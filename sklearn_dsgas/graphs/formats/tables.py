@@ -31,8 +31,8 @@ def read_tables(
     directed: bool,
 ) -> tuple[Packed, np.ndarray, np.ndarray]:
     """Return the packed graphs, their ids, and the nodes' ids; see `Graphs.from_tables`."""
-    on_edges = _Table(edges, "edge")
-    on_nodes = _Table(
+    on_edges = Table(edges, "edge")
+    on_nodes = Table(
         pd.DataFrame(columns=[keys.graph, keys.node]) if nodes is None else nodes, "node"
     )
     check_size(len(on_nodes.frame), len(edges))
@@ -44,7 +44,7 @@ def read_tables(
     known, wanted = node_graph << 32 | own, edge_graph << 32 | np.stack(ends)
     if nodes is None:
         known = np.sort(pd.unique(wanted.ravel()))
-        on_nodes = _Table(pd.DataFrame(index=range(len(known))), "node")
+        on_nodes = Table(pd.DataFrame(index=range(len(known))), "node")
     if not len(known):
         raise ValueError("The tables hold no nodes.")
     if (repeated := (index := pd.Index(known)).duplicated()).any():
@@ -78,13 +78,16 @@ def read_tables(
     return packed, graph_ids, node_ids
 
 
-class _Table:
-    def __init__(self, frame: pd.DataFrame, kind: str) -> None:
+class Table:
+    """A table of nodes or edges, or some of its `rows`, whose errors name the row."""
+
+    def __init__(self, frame: pd.DataFrame, kind: str, rows: np.ndarray | None = None) -> None:
         if not isinstance(frame, pd.DataFrame):
             raise TypeError(f"The {kind} table must be a DataFrame, got {type(frame).__name__}.")
-        self.frame, self.kind = frame, kind
+        self.frame, self.kind, self.rows = frame, kind, rows
 
     def column(self, name: str) -> pd.Series:
+        """Return a column that must be there."""
         if list(self.frame.columns).count(name) != 1:
             raise ValueError(
                 f"The {self.kind} table needs one column {name!r}, but has "
@@ -93,6 +96,7 @@ class _Table:
         return self.frame[name]
 
     def ids(self, name: str | None) -> pd.Series:
+        """Return a column that must be complete; zeros, if there is no name."""
         if name is None:
             return pd.Series(np.zeros(len(self.frame), int))
         if (missing := self.column(name).isna()).any():
@@ -100,15 +104,19 @@ class _Table:
         return self.frame[name]
 
     def source(self, keys: Collection[str | None]) -> Source:
+        """Return the columns other than `keys` as attributes."""
         names = set(self.frame.columns) - {*keys}
         categorical = [name for name, dtype in self.frame.dtypes.items() if dtype == "category"]
         return Source(len(self.frame), names, self._cells, self.at_row, categorical)
 
     def at_row(self, error: RowError) -> ValueError:
-        sentence = f"Row {error.row} of the {self.kind} table {error.cause.rstrip(',')}."
+        """Give an error its row."""
+        row = error.row if self.rows is None else self.rows[error.row]
+        sentence = f"Row {row} of the {self.kind} table {error.cause.rstrip(',')}."
         return ValueError(f"{sentence} {error.advice}".rstrip())
 
     def error(self, bad: np.ndarray | pd.Series, name: str, cause: str) -> ValueError:
+        """Return the error for the first bad value in a column."""
         row = int(np.argmax(bad))
         [value] = self.frame[name].iloc[row : row + 1].tolist()
         return self.at_row(RowError(row, f"has {name}={value!r}, {cause}"))
