@@ -112,7 +112,7 @@ def graph_model(**settings):
 
 
 def node_model(**settings):
-    return DSGASNodeTransformer(**QUICK | {"max_epochs": 0} | settings)
+    return DSGASNodeTransformer(**QUICK | {"max_epochs": 0, "position": False} | settings)
 
 
 def path_with(values, name="feature"):

@@ -121,7 +121,10 @@ class PlainNetwork(nn.Module):
         *own, everything = alpha.get("input", [0] * len(inputs) + [1])
         shares = [share + everything / len(inputs) for share in own]
         if "mixed" in fused.maps:
-            inputs = {"mixed": sum(s * x for s, x in zip(shares, inputs.values(), strict=True))}
+            mixed = torch.zeros_like(max(inputs.values(), key=torch.numel))
+            for share, x in zip(shares, inputs.values(), strict=True):
+                mixed[:, : x.shape[1]] += share * x
+            inputs = {"mixed": mixed}
             shares = [1]
         parts = zip(fused.maps.items(), shares, fused.scales.values, strict=True)
         h = fused.bias[k] + sum(inputs[n] @ (w[k] * a**0.5 * s) for (n, w), a, s in parts)

@@ -1,5 +1,7 @@
 """Shapes of graphs, features and containers, as users have them."""
 
+from functools import partial
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -24,7 +26,7 @@ class Level:
         self.on_nodes = name == "nodes"
 
     def fit(self, graphs, **settings):
-        kind = DSGASNodeTransformer if self.on_nodes else DSGASTransformer
+        kind = partial(DSGASNodeTransformer, position=False) if self.on_nodes else DSGASTransformer
         self.model = kind(**QUICK, **settings).fit(graphs[0] if self.on_nodes else graphs)
         return self
 

@@ -165,8 +165,8 @@ def test_labels_and_masks_never_reach_the_search(model):
     np.testing.assert_array_equal(clone(model).fit_transform(marked), model.transform(GRAPH))
 
 
-def test_without_features_the_place_in_the_graph_decides():
-    rows = DSGASNodeTransformer(**QUICK).fit_transform(nx.path_graph(7))
+def test_without_features_or_position_the_role_decides():
+    rows = DSGASNodeTransformer(**QUICK, position=False).fit_transform(nx.path_graph(7))
     assert_same_rows(rows, rows[::-1])
     assert abs(rows[0] - rows[3]).max() > 0.1
 

@@ -304,6 +304,9 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         tags.transformer_tags.preserves_dtype = []
         return tags
 
+    def _position(self) -> bool | None:
+        return False
+
     def _loop_options(self, key: str | None = None) -> LoopOptions:
         return LoopOptions(self.callbacks or (), key, self.cuda_graphs, self.verbose)
 
@@ -335,6 +338,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         data = level.prepare(
             samples,
             enriched=self.features == "enriched",
+            position=self._position(),
             n_factors=self.k if level.readouts[self.readout].has_own_inputs else 0,
             max_epochs=self.max_epochs,
             batch_size=self.batch_size,

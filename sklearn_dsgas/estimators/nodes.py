@@ -15,7 +15,7 @@ class DSGASNodeTransformer(BaseTransformer):
 
     `X` is a `Nodes`, or a bare PyG ``Data``, networkx graph or adjacency matrix. The search
     sees the features and edges of the whole graph, whichever of its nodes `X` holds. A fitted
-    model embeds new nodes, and other graphs with the same features.
+    model embeds new nodes, and, unless it has `position`, other graphs with the same features.
 
     Parameters
     ----------
@@ -33,6 +33,10 @@ class DSGASNodeTransformer(BaseTransformer):
     features : {"enriched", "raw"}, default="enriched"
         ``"enriched"`` reduces the features and averages them over no, one or many hops, among
         which each factor chooses. Nodes with no features get structural ones.
+    position : bool or "auto", default="auto"
+        Whether where a node lies in the fitted graph is an input too, which shows communities.
+        The model then embeds only that graph and what grows from it. ``"auto"`` gives position
+        to nodes with no features.
     max_epochs : int or "auto", default="auto"
         The number of passes over all nodes; 0 leaves the network untrained. ``"auto"`` is a
         small budget of steps, of which only those that lower a held-out loss are kept.
@@ -72,6 +76,7 @@ class DSGASNodeTransformer(BaseTransformer):
     k: int = 3
     pretext: str | Pretext = "neighbours"
     batch_size: int = 1024
+    position: bool | str = "auto"
 
     level = NodeLevel()
     _parameter_constraints: ClassVar[Constraints] = {
@@ -79,4 +84,11 @@ class DSGASNodeTransformer(BaseTransformer):
         "pretext": [StrOptions(set(pretexts_for(level.name))), Pretext],
         "readout": [StrOptions(set(level.readouts))],
         "cuda_graphs": [Options(bool, {False})],
+        "position": ["boolean", StrOptions({"auto"})],
     }
+
+    def _position(self) -> bool | None:
+        position = None if self.position == "auto" else bool(self.position)
+        if position and self.features == "raw":
+            raise ValueError("position=True needs features='enriched'.")
+        return position

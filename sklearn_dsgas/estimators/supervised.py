@@ -51,7 +51,7 @@ class TransformerSettings(BaseEstimator):
 
     def set_params(self, **params: object) -> Self:
         """Set parameters, and refuse those that no transformer has."""
-        DSGASTransformer().set_params(**{k: v for k, v in params.items() if "__" not in k})
+        DSGASNodeTransformer().set_params(**{k: v for k, v in params.items() if "__" not in k})
         self.params = self.params | params
         return self
 

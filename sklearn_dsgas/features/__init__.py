@@ -2,7 +2,12 @@
 
 from sklearn_dsgas.features.encoding import Encoder
 from sklearn_dsgas.features.factors import Factors
-from sklearn_dsgas.features.finding import FeatureEncoder, find_factors, without_factors
+from sklearn_dsgas.features.finding import (
+    FeatureEncoder,
+    encode_nodes,
+    find_factors,
+    without_factors,
+)
 from sklearn_dsgas.features.layout import Content, Encoded, Group, Layout
 from sklearn_dsgas.features.node_encoding import NodeEncoder
 
@@ -15,6 +20,7 @@ __all__ = [
     "Group",
     "Layout",
     "NodeEncoder",
+    "encode_nodes",
     "find_factors",
     "without_factors",
 ]

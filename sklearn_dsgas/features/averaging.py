@@ -1,10 +1,12 @@
 """Means over a graph's nodes, and over a node's neighbours, as sparse matrices."""
 
 import numpy as np
+import torch
 from scipy import sparse
+from torch.nn import functional as F
 
 from sklearn_dsgas.features.layout import Encoded
-from sklearn_dsgas.graphs import offsets
+from sklearn_dsgas.graphs import Packed, offsets
 
 
 def averager(
@@ -21,6 +23,27 @@ def averager(
     columns = np.arange(ptr[-1]) if columns is None else columns
     shape = len(counts), width or ptr[-1]
     return sparse.csr_array((values.astype(np.float32), columns, ptr), shape)
+
+
+def row_means(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Return the matrix with each row that has entries scaled to a sum of 1."""
+    return averager(matrix.indptr, matrix.data, matrix.indices, matrix.shape[1])
+
+
+def product(matrix: sparse.csr_array, x: np.ndarray) -> np.ndarray:
+    """Return ``matrix @ x`` in float32, several times as fast as scipy and on all cores."""
+    ptr, columns = (torch.from_numpy(a).long() for a in (matrix.indptr, matrix.indices))
+    values, rows = (torch.from_numpy(np.ascontiguousarray(a, np.float32)) for a in (matrix.data, x))
+    return F.embedding_bag(
+        columns, rows, ptr, mode="sum", per_sample_weights=values, include_last_offset=True
+    ).numpy()
+
+
+def undirected(graph: Packed, weights: np.ndarray) -> sparse.csr_array:
+    """Return one graph's adjacency, with direction and loops set aside."""
+    n, kept = graph.node_ptr[-1], graph.edges[0] != graph.edges[1]
+    adjacency = sparse.csr_array((weights[kept].astype(np.float32), graph.edges[:, kept]), (n, n))
+    return adjacency.maximum(adjacency.T)
 
 
 def random_walk(encoded: Encoded) -> sparse.csr_array:

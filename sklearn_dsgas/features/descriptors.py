@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -17,6 +17,28 @@ REDUCED = 24
 PAIRED = 12
 """How alike neighbours are is measured in so many attributes, those that vary most."""
 FIT_ROWS = 20_000
+
+
+class Measures(Protocol):
+    """What `Factors` needs of `Descriptors`."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The measures' names."""
+
+    @property
+    def n_communities(self) -> int:
+        """How many of the last measures are the nearness to a community."""
+
+    @property
+    def weights(self) -> np.ndarray:
+        """How much each measure counts."""
+
+    def transform(self, encoded: Encoded) -> np.ndarray:
+        """Return the measures."""
+
+    def with_noise(self, encoded: Encoded) -> tuple[np.ndarray, np.ndarray]:
+        """Return the measures, and the variance that each owes to chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +57,8 @@ class Descriptors(ABC):
     floor : ndarray of shape (len(paired) + 1,)
         Added to a variance of each, and of the degree, before dividing by it.
     names : tuple of str
+    n_communities : int, default=0
+        How many of the last measures are the nearness to a community.
     """
 
     basis: np.ndarray | None
@@ -43,6 +67,7 @@ class Descriptors(ABC):
     mean: np.ndarray
     floor: np.ndarray
     names: tuple[str, ...]
+    n_communities: int = 0
 
     MAX_COLUMNS: ClassVar[int]
     """More attribute columns than this are wide."""
@@ -64,8 +89,10 @@ class Descriptors(ABC):
         floor = 0.1 * np.append(sample.var(axis=0), log_degree(encoded).var()) + 1e-6
         groups = encoded.layout.holding(Content.CHEMISTRY, Content.STRUCTURE)
         structure = [name for group in groups for name in columns[group.name]]
-        listed = cls._names(names, structure, paired, real)
-        return cls(basis, paired, real, sample.mean(axis=0), floor.astype(np.float32), (*listed,))
+        communities = columns.get("communities", [])
+        listed = *cls._names(names, structure, paired, real), *communities
+        moments = sample.mean(axis=0), floor.astype(np.float32)
+        return cls(basis, paired, real, *moments, listed, len(communities))
 
     @property
     def weights(self) -> np.ndarray:

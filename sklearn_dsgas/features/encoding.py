@@ -14,10 +14,11 @@ from sklearn_dsgas.features.factors import Factors
 from sklearn_dsgas.features.layout import Content, Encoded, Group, Layout
 from sklearn_dsgas.features.matching import AttributeChoice
 from sklearn_dsgas.features.notes import Notes
+from sklearn_dsgas.features.position import Network, Position
 from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.weights import WeightScaler
-from sklearn_dsgas.graphs import Packed
+from sklearn_dsgas.graphs import Columns, Packed
 from sklearn_dsgas.graphs.errors import located
 from sklearn_dsgas.graphs.matrices import stack
 from sklearn_dsgas.graphs.packing import merge_repeats
@@ -42,6 +43,9 @@ class Encoder:
     factors : Factors or None
         Where there are any, the encoded graphs get their scores.
     chemistry : Chemistry or None
+    position : Position or None
+    ignores_blank : bool
+        Whether node features that say nothing are passed over; see `without_blank`.
     """
 
     node_choice: AttributeChoice
@@ -53,6 +57,8 @@ class Encoder:
     adds_strength: bool = False
     factors: Factors | None = None
     chemistry: Chemistry | None = None
+    position: Position | None = None
+    ignores_blank: bool = False
 
     @classmethod
     def fit(
@@ -82,13 +88,14 @@ class Encoder:
 
     @cached_property
     def layout(self) -> Layout:
-        """Those of the groups ``attributes``, ``chemistry``, ``local`` and ``range`` that exist."""
+        """The groups of attributes, chemistry, structure and position, as far as they exist."""
         edge_width = self.edges.width + self.weights.signed
         width = self.nodes.width + edge_width + self.adds_strength
         groups = [Group("attributes", width, Content.ATTRIBUTES)] if width else []
         if self.chemistry:
             groups.append(Group("chemistry", len(self.chemistry.names), Content.CHEMISTRY))
         groups += self.structure.groups if self.structure else ()
+        groups += self.position.groups if self.position else ()
         return Layout(tuple(groups) or (Group("constant", 1, Content.STRUCTURE),), edge_width)
 
     def column_names(self, encoded: Encoded) -> dict[str, list[str]]:
@@ -99,10 +106,16 @@ class Encoder:
         names += ["edge weight at a node"] * self.adds_strength
         structure = self.structure.column_names() if self.structure else {"constant": ["constant"]}
         chemistry = {"chemistry": [*self.chemistry.names]} if self.chemistry else {}
-        return {"attributes": names, **chemistry, **structure}
+        communities = {"communities": [*self.position.names]} if self.position else {}
+        return {"attributes": names, **chemistry, **structure, **communities}
 
     def transform(self, graphs: Packed) -> Encoded:
         """Return the graphs with their features."""
+        if graphs.surroundings:
+            raise ValueError(
+                "A typed graph needs a model that was fitted on one, with features='enriched'."
+            )
+        graphs = without_blank(graphs) if self.ignores_blank else graphs
         chemistry = {"chemistry": self.chemistry.transform(graphs)} if self.chemistry else {}
         graphs, notes = _select(graphs, self.node_choice, self.edge_choice)
         weights, scaled = self.weights.transform(graphs), []
@@ -125,10 +138,24 @@ class Encoder:
             attributes = stack([attributes, _log_mean_weight(graphs, weights)], axis=1)
         inputs = {"attributes": attributes} if attributes.shape[1] else {}
         inputs |= chemistry | (self.structure.transform(graphs) if self.structure else {})
+        inputs |= self.position.transform(Network.of(graphs, weights)) if self.position else {}
         inputs = inputs or {"constant": np.ones((graphs.node_ptr[-1], 1), np.float32)}
         on_edges = edge_inputs if edge_inputs.shape[1] else None
         encoded = Encoded(graphs, self.layout, inputs, weights, on_edges, notes, *colours)
         return encoded._replace(scores=self.factors.scores(encoded)) if self.factors else encoded
+
+
+def without_blank(graph: Packed) -> Packed:
+    """Drop node features that only stand in for none: an identity matrix, or equal rows."""
+    x = graph.node_columns.values
+    n, filled = x.shape[0], x != 0
+    is_identity = x.shape[1] == n and all((filled.sum(axis=i) == 1).all() for i in (0, 1))
+    is_equal = not (x[1:] != x[:-1]).sum()
+    return (
+        replace(graph, node_columns=Columns.empty(n))
+        if n > 1 and (is_identity or is_equal)
+        else graph
+    )
 
 
 def _select(

@@ -1,11 +1,11 @@
 """The k factors of a data set, found without labels and before any architecture."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from sklearn_dsgas.features.descriptors import Descriptors
+from sklearn_dsgas.features.descriptors import Measures
 from sklearn_dsgas.features.layout import Encoded
 from sklearn_dsgas.features.rotation import rotation
 
@@ -27,7 +27,7 @@ class Factors:
 
     Attributes
     ----------
-    descriptors : Descriptors
+    descriptors : Measures
     centre, spread : ndarray of shape (n_measures,)
     limit : float
         A standardised measure levels off here, so that outliers neither make nor break a factor.
@@ -40,7 +40,7 @@ class Factors:
         Each factor's part of the weighted measures' variance.
     """
 
-    descriptors: Descriptors
+    descriptors: Measures
     centre: np.ndarray
     spread: np.ndarray
     limit: float
@@ -51,7 +51,7 @@ class Factors:
 
     @classmethod
     def fit(
-        cls, descriptors: Descriptors, encoded: Encoded, k: int, rng: np.random.Generator
+        cls, descriptors: Measures, encoded: Encoded, k: int, rng: np.random.Generator
     ) -> tuple[Self, np.ndarray, np.ndarray]:
         """Find the factors.
 
@@ -77,28 +77,30 @@ class Factors:
         z = (levelled - mean) * scale
         correlation = z.T @ z / len(z)
         weight *= (correlation**2 @ weight**2 + 1e-3) ** -REDUNDANCY_POWER
-        variances, axes = np.linalg.eigh(correlation * np.outer(weight, weight))
-        variances, axes = variances[::-1], weight[:, None] * axes[:, ::-1]
-        found = min(k, int(np.sum(variances > 1e-3)))
-
-        unmixing = axes[:, :found] / np.sqrt(variances[:found])
-        unmixing = unmixing @ rotation(z @ unmixing, weight[:, None] * (correlation @ unmixing))
+        # Communities and roles are found apart, so that no factor is a blend of the two.
+        n_communities = descriptors.n_communities
+        is_community = np.arange(len(weight))[::-1] < n_communities
+        first = _Components.of(
+            correlation, weight * is_community, min(k // 2, n_communities - 1), z
+        )
+        covered = correlation @ first.unmixing
+        rest = _Components.of(
+            correlation - covered @ covered.T, weight * ~is_community, k - covered.shape[1], z
+        )
+        unmixing = np.c_[first.unmixing, rest.unmixing - first.unmixing @ covered.T @ rest.unmixing]
         unmixing = _in_fixed_order(unmixing, weight[:, None] * (correlation @ unmixing))
-        unmixing = np.pad(unmixing, ((0, 0), (0, k - found)))
+        unmixing = np.pad(unmixing, ((0, 0), (0, k - unmixing.shape[1])))
         correlations, projection = correlation @ unmixing, scale[:, None] * unmixing
-        shares = weight**2 @ correlations**2 / (variances.sum() + 1e-12)
+        shares = weight**2 @ correlations**2 / (weight**2 @ correlation.diagonal() + 1e-12)
         self = cls(
             descriptors, centre, spread, limit, projection, mean @ projection, correlations, shares
         )
 
-        further = axes[:, found : found + N_FURTHER] / np.sqrt(
-            variances[: max(found, 1)].mean() + 1e-3
-        )
         levelled = _levelled(measures, centre, spread, limit) - mean
         return (
             self,
             (levelled @ projection).astype(np.float32),
-            (levelled * scale @ further).astype(np.float32),
+            (levelled * scale @ rest.further).astype(np.float32),
         )
 
     def scores(self, encoded: Encoded) -> np.ndarray:
@@ -107,6 +109,23 @@ class Factors:
             self.descriptors.transform(encoded), self.centre, self.spread, self.limit
         )
         return (levelled @ self.projection - self.offset).astype(np.float32)
+
+
+class _Components(NamedTuple):
+    """Maps from standardised measures to the leading components, rotated, and to the next ones."""
+
+    unmixing: np.ndarray
+    further: np.ndarray
+
+    @classmethod
+    def of(cls, correlation: np.ndarray, weight: np.ndarray, most: int, z: np.ndarray) -> Self:
+        variances, axes = np.linalg.eigh(correlation * np.outer(weight, weight))
+        variances, axes = variances[::-1], weight[:, None] * axes[:, ::-1]
+        found = int(np.sum(variances[: max(most, 0)] > 1e-3))
+        unmixing = axes[:, :found] / np.sqrt(variances[:found])
+        unmixing = unmixing @ rotation(z @ unmixing, weight[:, None] * (correlation @ unmixing))
+        usual = variances[: max(found, 1)].mean() + 1e-3
+        return cls(unmixing, axes[:, found : found + N_FURTHER] / np.sqrt(usual))
 
 
 def _levelled(

@@ -21,6 +21,12 @@ class Content(StrEnum):
     """What the edges alone say."""
     HOPS = "hops"
     """The same features as the other groups, averaged over some number of hops."""
+    RELATION = "relation"
+    """The same, averaged along one relation of a typed graph."""
+    POSITION = "position"
+    """Where a node lies in the graph that was fitted."""
+    COMMUNITIES = "communities"
+    """How near it is to each of that graph's communities; for finding factors alone."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,11 @@ class Layout:
     def names(self) -> tuple[str, ...]:
         """The groups' names."""
         return tuple(group.name for group in self.groups)
+
+    @property
+    def width(self) -> int:
+        """The width of the widest group."""
+        return max(group.width for group in self.groups)
 
     @property
     def nearest(self) -> Group:

@@ -15,7 +15,8 @@ OWN_NOISE = 0.65
 class NodeDescriptors(Descriptors):
     """A node's features, their mean over its neighbours, and how like it those are.
 
-    Without structural features, the degree and the clustering are added.
+    Without structural features, the degree and the clustering are added. With position, so is the
+    nearness to each community.
     """
 
     MAX_COLUMNS = 32
@@ -44,12 +45,14 @@ class NodeDescriptors(Descriptors):
         own, centred = np.hstack([x, *(structure or [_role(walk)])]), x[:, self.paired] - self.mean
         scaled = centred / (np.square(centred).sum(axis=1, keepdims=True) + self.floor.sum())
         around = walk @ own
-        measures = np.c_[own, around, (scaled * (around[:, self.paired] - self.mean)).sum(axis=1)]
+        likeness = (scaled * (around[:, self.paired] - self.mean)).sum(axis=1, keepdims=True)
+        near = [encoded.inputs[group.name] for group in encoded.layout.holding(Content.COMMUNITIES)]
+        measures = np.hstack([own, around, likeness, *near])
         if not with_errors:
             return measures, []
         errors = chance_variance(walk, own)
         of_likeness = (np.square(scaled) * errors[:, self.paired]).sum(axis=1, keepdims=True)
-        return measures, [0 * own[:1], errors, of_likeness]
+        return measures, [0 * own[:1], errors, of_likeness, *(0 * x[:1] for x in near)]
 
 
 def _role(walk: sparse.csr_array) -> np.ndarray:

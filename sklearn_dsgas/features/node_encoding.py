@@ -7,9 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
-from sklearn_dsgas.features.encoding import Encoder
+from sklearn_dsgas.features.averaging import product, random_walk
+from sklearn_dsgas.features.encoding import Encoder, without_blank
 from sklearn_dsgas.features.factors import Factors
 from sklearn_dsgas.features.layout import Content, Encoded, Group, Layout
+from sklearn_dsgas.features.position import Network, Position
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.graphs import Packed
 from sklearn_dsgas.graphs.matrices import Matrix, select, stack
@@ -18,6 +20,10 @@ RANK = 255
 """Wider features are reduced to so many principal directions; the degree adds one column."""
 FIT_ROWS, FIT_COLUMNS = 50_000, 2**16
 """Directions are learnt from so many nodes, and from so many of the most frequent columns."""
+
+HOPS_APART = 6
+"""Where features are so few that there is room, so many hops also stand side by side. Where
+neighbours differ, the differences between hops can say more than their average."""
 
 HOMOPHILY_RANK = 32
 """Neighbours are compared in so many directions; in more, noise hides how alike they are."""
@@ -56,6 +62,10 @@ class NodeEncoder:
         rows go only half way to unit length.
     degree_weight : float, default=0.15
         Scales the log degree, to vary about as much as one leading direction does.
+    hops_apart : int, default=0
+        So many hops also have columns of their own in ``far``, and the first of them in ``near``.
+    apart_gain : float, default=3.0
+        Scales those columns, since averaging shrinks them.
     """
 
     encoder: Encoder
@@ -66,13 +76,17 @@ class NodeEncoder:
     hops: int = 10
     length_power: float = 0.5
     degree_weight: float = 0.15
+    hops_apart: int = 0
+    apart_gain: float = 3.0
 
     @classmethod
-    def fit(cls, graph: Packed, rng: np.random.Generator) -> Self:
-        """Learn the reduction and the neighbours' share."""
-        encoder = Encoder.fit(graph, False, nodes_are_samples=True, max_width=None)
+    def fit(
+        cls, graph: Packed, rng: np.random.Generator, position: bool | None = None, rank: int = RANK
+    ) -> Self:
+        """Learn the reduction and the neighbours' share; by default, position if no features."""
+        encoder = Encoder.fit(without_blank(graph), False, nodes_are_samples=True, max_width=None)
         if not encoder.nodes.width:
-            encoder = replace(encoder, structure=Structure())
+            encoder = replace(encoder, structure=Structure(), ignores_blank=True)
         encoded, seed = encoder.transform(graph), int(rng.integers(2**31))
         x, n = _features(encoded), graph.node_ptr[-1]
         sample = x[np.sort(rng.permutation(n)[:FIT_ROWS])]
@@ -88,13 +102,20 @@ class NodeEncoder:
         if sparse.issparse(x):
             rarity += np.log((1 + sample.shape[0]) / (1 + counts[columns]))
             rarity **= homophily * RARITY_POWER
-        basis = rarity[:, None] * _axes(sample * rarity, RANK, seed)
+        basis = rarity[:, None] * _axes(sample * rarity, rank, seed)
         if homophily:
             basis = basis @ _damping(select(x, columns) @ basis, encoded, homophily)
         basis = np.ascontiguousarray(basis / (row_norms(sample @ basis).mean() + 1e-9), np.float32)
         centre = np.zeros(basis.shape[1] + 1, np.float32)
-        self = cls(encoder, columns, basis, centre, float(least + (1 - least) * homophily))
-        return replace(self, centre=self._own(encoded).mean(0))
+        if not encoder.nodes.width if position is None else position:
+            network = Network.of(encoded.graphs, encoded.weights)
+            encoder = replace(
+                encoder, position=Position.fit(network, rng) if network.adjacency.nnz else None
+            )
+        apart = HOPS_APART * (not encoder.structure and len(centre) * (HOPS_APART + 1) <= RANK)
+        weight = float(least + (1 - least) * homophily)
+        self = cls(encoder, columns, basis, centre, weight, hops_apart=apart)
+        return replace(self, centre=self.own(encoded).mean(0))
 
     @property
     def factors(self) -> Factors | None:
@@ -103,28 +124,42 @@ class NodeEncoder:
 
     @property
     def layout(self) -> Layout:
-        """The groups ``own``, ``near`` and ``far``."""
-        groups = (Group(name, len(self.centre), Content.HOPS) for name in ("own", "near", "far"))
-        return replace(self.encoder.layout, groups=tuple(groups))
+        """The groups ``own``, ``near`` and ``far``, and ``position`` if there is one."""
+        inner, apart = (
+            self.encoder.layout,
+            {"own": 0, "near": min(self.hops_apart, 1), "far": self.hops_apart},
+        )
+        groups = (
+            Group(name, len(self.centre) * (1 + n), Content.HOPS) for name, n in apart.items()
+        )
+        return replace(inner, groups=(*groups, *inner.holding(Content.POSITION)))
 
     def transform(self, graph: Packed) -> Encoded:
         """Return the graph with its features."""
         return self.smooth(self.encoder.transform(graph))
 
     def smooth(self, encoded: Encoded) -> Encoded:
-        """Replace what the inner encoder returned by the three groups."""
-        own, smooth = self._own(encoded), _smoother(encoded)
-        near = smooth @ own
+        """Replace what the inner encoder returned by the groups of `layout`."""
+        own, smooth = self.own(encoded), _smoother(encoded)
+        near = product(smooth, own)
         far, hop = own + near, near
         for _ in range(self.hops - 1):
-            hop = smooth @ hop
+            hop = product(smooth, hop)
             far += hop
         for x in (near, far):
             x *= self.neighbour_weight / (row_norms(x)[:, None] + 1e-6)
             x += (1 - self.neighbour_weight) * own
-        return encoded._replace(layout=self.layout, inputs={"own": own, "near": near, "far": far})
+        inputs = {"own": own, "near": near, "far": far}
+        if self.hops_apart:
+            walk, hops = random_walk(encoded), [self.apart_gain * self.neighbour_weight * own]
+            for _ in range(self.hops_apart):
+                hops.append(product(walk, hops[-1]))
+            inputs |= {"near": np.c_[near, hops[1]], "far": np.hstack([far, *hops[1:]])}
+        inputs |= {g.name: encoded.inputs[g.name] for g in encoded.layout.holding(Content.POSITION)}
+        return encoded._replace(layout=self.layout, inputs=inputs)
 
-    def _own(self, encoded: Encoded) -> np.ndarray:
+    def own(self, encoded: Encoded) -> np.ndarray:
+        """Return the reduced features, and then the degree."""
         reduced = select(_features(encoded), self.columns) @ self.basis
         reduced /= (row_norms(reduced)[:, None] + 1e-6) ** self.length_power
         degree = np.bincount(encoded.graphs.global_edges()[1], minlength=len(reduced))
@@ -141,7 +176,8 @@ def _axes(x: Matrix, rank: int, seed: int) -> np.ndarray:
 
 
 def _features(encoded: Encoded) -> Matrix:
-    return stack([encoded.inputs[name] for name in encoded.layout.names], axis=1)
+    groups = encoded.layout.holding(Content.ATTRIBUTES, Content.STRUCTURE)
+    return stack([encoded.inputs[group.name] for group in groups], axis=1)
 
 
 def _normalised(x: Matrix) -> Matrix:
@@ -167,7 +203,8 @@ def _homophily(x: np.ndarray, edges: np.ndarray, rng: np.random.Generator) -> fl
     x = _normalised(x)
     x = _normalised(x - x.mean(axis=0))
     source, target = edges[:, rng.integers(edges.shape[1], size=FIT_ROWS)]
-    return float(np.interp((x[source] * x[target]).sum(1).mean(), HOMOPHILY_COSINES, [0, 1]))
+    # Squared, since neighbours that are barely alike often share a style and not a class.
+    return float(np.interp((x[source] * x[target]).sum(1).mean(), HOMOPHILY_COSINES, [0, 1]) ** 2)
 
 
 def _damping(x: np.ndarray, encoded: Encoded, homophily: float) -> np.ndarray:

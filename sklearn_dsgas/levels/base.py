@@ -114,13 +114,17 @@ class Level(ABC, Generic[S]):
         samples: S,
         *,
         enriched: bool,
+        position: bool | None = False,
         n_factors: int,
         max_epochs: int | str,
         batch_size: int,
         rng: np.random.Generator,
         device: torch.device,
     ) -> TrainingData:
-        """Fit the encoder, find the factors unless there are to be 0, and store the samples."""
+        """Fit the encoder, find the factors unless there are to be 0, and store the samples.
+
+        `position` is for nodes; None gives it only to those with no features.
+        """
 
     @abstractmethod
     def store(self, encoder: FeatureEncoder, samples: S, device: torch.device) -> Store:

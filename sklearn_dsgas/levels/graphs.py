@@ -79,6 +79,7 @@ class GraphLevel(Level[Graphs]):
         samples: Graphs,
         *,
         enriched: bool,
+        position: bool | None = False,
         n_factors: int,
         max_epochs: int | str,
         batch_size: int,

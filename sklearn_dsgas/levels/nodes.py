@@ -1,7 +1,6 @@
 """The nodes of one graph as samples."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,15 +9,14 @@ from torch import Tensor
 
 from sklearn_dsgas.features import (
     Encoded,
-    Encoder,
     Factors,
     FeatureEncoder,
     NodeEncoder,
-    find_factors,
+    encode_nodes,
     without_factors,
 )
-from sklearn_dsgas.features.node_descriptors import NodeDescriptors
-from sklearn_dsgas.graphs import Nodes, NodesLike, Packed, as_nodes
+from sklearn_dsgas.features.typed_encoding import TypedEncoder
+from sklearn_dsgas.graphs import Nodes, NodesLike, Packed, as_nodes, in_id_order
 from sklearn_dsgas.levels.base import Level, Part, TrainingData
 from sklearn_dsgas.levels.node_store import WALK_STEPS, NodeStore, WholeGraphStore
 from sklearn_dsgas.nn import Batch, Model, NodeOutput, ReadoutStyle, SuperNetwork
@@ -30,6 +28,8 @@ OUTPUT_ROOTS = 8192
 """The output map is fitted on so many nodes, in the subgraph that walks from them visit."""
 SAMPLE_WALKS = 8
 """The walks that gather the surroundings of a node that is scored or labelled."""
+TYPED_SCALE = 0.3
+"""Damps the learned columns in a typed graph, where the inputs have seen more than the network."""
 SMALL_GRAPH, WHOLE_SIZE = 4096, 1_000_000
 """Labels train on all of a graph of so few nodes, and never of more nodes plus edges than this."""
 
@@ -68,6 +68,7 @@ class NodeLevel(Level[Nodes]):
         samples: Nodes,
         *,
         enriched: bool,
+        position: bool | None = False,
         n_factors: int,
         max_epochs: int | str,
         batch_size: int,
@@ -75,17 +76,11 @@ class NodeLevel(Level[Nodes]):
         device: torch.device,
     ) -> TrainingData:
         """Fit the encoder on the whole graph; a budget starts walks from a part of a large one."""
-        graph = samples.whole
-        outer = NodeEncoder.fit(graph, rng) if enriched else None
-        inner = outer.encoder if outer else Encoder.fit(graph, False, nodes_are_samples=True)
-        encoded, further = inner.transform(graph), np.empty((graph.node_ptr[-1], 0))
-        if n_factors:
-            inner, encoded, further = find_factors(inner, encoded, NodeDescriptors, n_factors, rng)
+        graph = in_id_order(samples.whole)
+        encoder, encoded, further = encode_nodes(graph, enriched, position, n_factors, rng)
         roots = rng.permutation(graph.node_ptr[-1])[: AUTO_ROOTS if max_epochs == "auto" else None]
-        store = NodeStore(outer.smooth(encoded) if outer else encoded, device, roots)
-        return TrainingData(
-            replace(outer, encoder=inner) if outer else inner, store, store, further[roots]
-        )
+        store = NodeStore(encoded, device, roots)
+        return TrainingData(encoder, store, store, further[roots])
 
     def store(self, encoder: FeatureEncoder, samples: Nodes, device: torch.device) -> NodeStore:
         """Return the nodes, each with a sample of its surroundings."""
@@ -115,6 +110,8 @@ class NodeLevel(Level[Nodes]):
         """Damp the learned columns where neighbours are unlike, and fit the blocks' map."""
         if isinstance(data.encoder, NodeEncoder) and isinstance(model.output, NodeOutput):
             model.output.learned_scale *= data.encoder.neighbour_weight
+        if isinstance(data.encoder, TypedEncoder) and isinstance(model.output, NodeOutput):
+            model.output.learned_scale *= TYPED_SCALE
         batch = data.whole.batch(index[:OUTPUT_ROOTS])
         gathered = model.output.gather(model.network(batch), batch, model.network)[:, batch.samples]
         model.output.fit(gathered, None if batch.scores is None else batch.scores[batch.samples])

@@ -2,7 +2,9 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
 from sklearn_dsgas.nn.features import Features, dense, project
@@ -64,15 +66,23 @@ class InputMap(nn.Module):
 
 
 class HopMixture(InputMap):
-    """For the same features averaged over several numbers of hops: one map of their mixture."""
+    """For a node's features at several reaches: one map of their mixture.
+
+    The groups share their columns, and a narrow one fills the first.
+    """
 
     def mix(self, batch: Batch, mixture: Mixture) -> Tensor:
-        """Return the mixed features, of shape (k, n_nodes, rank)."""
-        groups = [dense(batch.inputs[name]) for name in self.names]
-        return torch.tensordot(self.shares(mixture), torch.stack(groups), dims=1)
+        """Return the mixed features, of shape (k, n_nodes, width)."""
+        groups = (dense(batch.inputs[name]) for name in self.names)
+        padded = [F.pad(x, (0, batch.layout.width - x.shape[1])) for x in groups]
+        shares = self.shares(mixture)
+        if self.is_chosen and batch.layout.holding(Content.POSITION):
+            # Position is not one more average of the features, so "all" takes the whole of it.
+            shares = torch.cat([shares[:, :-1], mixture[Kind.INPUT][:, -2:].sum(1, True)], dim=1)
+        return torch.tensordot(shares, torch.stack(padded), dims=1)
 
     def _widths(self, blueprint: Blueprint) -> dict[str, int]:
-        return {"mixed": blueprint.layout.nearest.width}
+        return {"mixed": blueprint.layout.width}
 
     def _groups(self, batch: Batch, mixture: Mixture) -> tuple[list[Features], Tensor]:
         return [self.mix(batch, mixture)], self.bias.new_ones(1, 1)

@@ -110,7 +110,7 @@ class NodeOutput(Output):
         super().__init__()
         blueprint = network.blueprint
         self.is_smoothed = isinstance(network.input, HopMixture) and network.input.is_chosen
-        width = network.readout.width + self.is_smoothed * blueprint.layout.nearest.width
+        width = network.readout.width + self.is_smoothed * blueprint.layout.width
         self.width, is_mapped = (
             blueprint.factor_size or width,
             blueprint.separates or blueprint.factor_size,

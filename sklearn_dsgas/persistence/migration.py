@@ -156,6 +156,8 @@ def _encoder(stored: Json, arrays: Arrays) -> Json:
             "hops": 10,
             "length_power": 0.5,
             "degree_weight": 0.15,
+            "hops_apart": 0,
+            "apart_gain": 0.0,
         }
         return {"node_encoder": old | numbers | {"encoder": inner}}
 
@@ -170,7 +172,7 @@ def _encoder(stored: Json, arrays: Arrays) -> Json:
         "max_magnitude": _MAX_MAGNITUDE,
     }
     new: Json = {"weights": {"weight_scaler": weights}, "adds_strength": False, "factors": None}
-    new["chemistry"] = None
+    new |= {"chemistry": None, "position": None, "ignores_blank": False}
     new["structure"] = {"structure": _STRUCTURE} if old["structural"] else None
     arrays["values/none"] = np.empty(0, np.int64)
     for kind in ("node", "edge"):

@@ -15,8 +15,11 @@ from sklearn_dsgas.features.chemistry import Chemistry
 from sklearn_dsgas.features.graph_descriptors import GraphDescriptors
 from sklearn_dsgas.features.matching import AttributeChoice
 from sklearn_dsgas.features.node_descriptors import NodeDescriptors
+from sklearn_dsgas.features.position import Position
 from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
+from sklearn_dsgas.features.typed_descriptors import TypedDescriptors
+from sklearn_dsgas.features.typed_encoding import TypedEncoder
 from sklearn_dsgas.features.weights import WeightScaler
 from sklearn_dsgas.models import State
 from sklearn_dsgas.models.last_layer import Kernel
@@ -53,8 +56,11 @@ RECORDS: dict[str, type] = {
     "node_encoder": NodeEncoder,
     "model": State,
     "network": StoredNetwork,
+    "position": Position,
     "slot": Slot,
     "structure": Structure,
+    "typed_descriptors": TypedDescriptors,
+    "typed_encoder": TypedEncoder,
     "weight_scaler": WeightScaler,
 }
 """What shapes a row. A file holds every field, so that no default can change an old model."""

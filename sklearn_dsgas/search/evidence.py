@@ -1,7 +1,7 @@
 """From the scores of a slot's options to a choice, and how clear it was."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -116,3 +116,21 @@ def cover(
         i, option = min(moves, key=lambda move: losses[move[1]][move[0]])
         inputs[i] = Choice(option, math.inf)
     return inputs
+
+
+def spread(
+    inputs: list[Choice], single: Collection[str], losses: Mapping[str, np.ndarray]
+) -> list[Choice]:
+    """Leave each option in `single` to one factor; a second would only repeat its columns.
+
+    Those that lose least move, to options that no factor has, while there are any.
+    """
+    inputs = list(inputs)
+    while True:
+        taken = [choice.option for choice in inputs]
+        repeated = [i for i, own in enumerate(taken) if own in single and taken.count(own) > 1]
+        moves = [(losses[free][i], i, free) for i in repeated for free in losses.keys() - taken]
+        if not moves:
+            return inputs
+        _, i, option = min(moves)
+        inputs[i] = Choice(option, math.inf)

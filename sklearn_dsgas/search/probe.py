@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sklearn_dsgas.features import Content
 from sklearn_dsgas.graphs import split_by_size
 from sklearn_dsgas.nn import Seeded, SuperNetwork
 from sklearn_dsgas.nn.blueprint import Constants
@@ -25,6 +26,7 @@ from sklearn_dsgas.search.evidence import (
     decide,
     options_of,
     share_out,
+    spread,
     with_start,
 )
 from sklearn_dsgas.search.problem import Problem
@@ -142,7 +144,9 @@ class Probe:
         if self.slots.of(Kind.INPUT):
             means = best.mean(2).numpy(force=True)
             losses = dict(zip(inputs, means.max(1) - means.T, strict=True))
-            choices[Kind.INPUT.value] = chosen = cover(chosen, self.batch.layout.required, losses)
+            relations = [group.name for group in self.batch.layout.holding(Content.RELATION)]
+            chosen = spread(cover(chosen, self.batch.layout.required, losses), relations, losses)
+            choices[Kind.INPUT.value] = chosen
         if self.slots.of(Kind.POOLING):
             rows = (
                 own[inputs.index(choice.option)] for own, choice in zip(merit, chosen, strict=True)
