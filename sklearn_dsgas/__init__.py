@@ -8,6 +8,7 @@ from sklearn_dsgas.estimators import (
     LabelledKFold,
     SmilesToGraphs,
     labelled_scorer,
+    link_features,
     paper_settings,
 )
 from sklearn_dsgas.graphs import Graphs, Nodes, is_molecule
@@ -44,6 +45,7 @@ __all__ = [
     "__version__",
     "is_molecule",
     "labelled_scorer",
+    "link_features",
     "load",
     "paper_settings",
     "save",

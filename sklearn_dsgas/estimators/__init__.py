@@ -2,6 +2,7 @@
 
 from sklearn_dsgas.estimators.classifier import DSGASClassifier
 from sklearn_dsgas.estimators.graphs import DSGASTransformer
+from sklearn_dsgas.estimators.links import link_features
 from sklearn_dsgas.estimators.nodes import DSGASNodeTransformer
 from sklearn_dsgas.estimators.presets import paper_settings
 from sklearn_dsgas.estimators.regressor import DSGASRegressor
@@ -17,5 +18,6 @@ __all__ = [
     "LabelledKFold",
     "SmilesToGraphs",
     "labelled_scorer",
+    "link_features",
     "paper_settings",
 ]
