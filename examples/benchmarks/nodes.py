@@ -4,14 +4,18 @@ from functools import cache
 
 import numpy as np
 from common import arguments, fill, print_scores
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_dsgas import DSGASNodeTransformer, paper_settings
 from sklearn_dsgas.datasets import fetch_nodes
 from sklearn_dsgas.evaluation import evaluate_nodes
+from sklearn_dsgas.evaluation.scores import seeded
 from sklearn_dsgas.features import NodeEncoder
 
 SETS = ["Cora", "CiteSeer", "Photo", "Computers", "CS", "Physics", "texas", "chameleon_filtered"]
+SETS += ["cornell", "minesweeper"]
 
 
 def raw(nodes):
@@ -35,8 +39,19 @@ ROWS = {
 load = cache(fetch_nodes)
 
 
+def logistic_auc(Z, y, train, valid, test):
+    fits = (LogisticRegression(C=C, max_iter=300).fit(Z[train], y[train]) for C in (1, 100))
+    outputs = [fit.decision_function(Z) for fit in fits]
+    return roc_auc_score(
+        y[test], max(outputs, key=lambda o: roc_auc_score(y[valid], o[valid]))[test]
+    )
+
+
 def measure(row, name, seed):
     data = load(name)
+    if name == "minesweeper":  # Its classes are unbalanced, so it is scored by ROC-AUC.
+        Z, y = seeded(ROWS[row][0], seed).fit_transform(data.data), data.target
+        return np.mean([logistic_auc(Z, y, *split) for split in data.splits])
     return evaluate_nodes(
         ROWS[row][0], data.data, data.target, splits=data.splits, seeds=[seed]
     ).mean

@@ -55,8 +55,8 @@ def library(n_molecules):
     return partial(model.transform, [smiles[i % len(smiles)] for i in range(n_molecules)])
 
 
-def one_graph(n_nodes):
-    nodes = Nodes(generated(1, n_nodes, 64, degree=20))
+def one_graph(n_nodes, width=64):
+    nodes = Nodes(generated(1, n_nodes, width, degree=20))
     return partial(DSGASNodeTransformer(random_state=0).fit_transform, nodes)
 
 
@@ -75,6 +75,7 @@ CASES = {
     "streamed transform: 100,000, 1,000,000": [partial(streamed, n) for n in (10**5, 10**6)],
     "SMILES: 100,000, 1,000,000": [partial(library, n) for n in (10**5, 10**6)],
     "one graph: 100,000, 1,000,000 nodes": [partial(one_graph, n) for n in (10**5, 10**6)],
+    "no features: 100,000, 1,000,000 nodes": [partial(one_graph, n, 0) for n in (10**5, 10**6)],
     **{name: [partial(public, name)] for name in ("DD", "Physics")},
 }
 
