@@ -145,7 +145,7 @@ def _communities(
         np.count_nonzero(np.diff(adjacency.indptr)),
         len(np.unique(sample.round(2), axis=0)),
     )
-    best = _chance_modularity(n_linked, adjacency.nnz / n_linked)
+    best = _chance_modularity(int(n_linked), adjacency.nnz / n_linked)
     found: list[np.ndarray] = []
     for count in (count for count in COMMUNITY_COUNTS if count <= n_distinct):
         labels = KMeans(count, n_init=2, random_state=seed).fit(sample).predict(x)
