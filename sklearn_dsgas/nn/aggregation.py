@@ -162,10 +162,11 @@ class UserLayer(nn.Module):
     def forward(self, messages: Messages) -> list[Term]:
         """Return the layer's output as one term."""
         batch, (k, n, d) = messages.batch, messages.states.shape
-        live = batch.weight > 0
+        weight = batch.weight.expand(k, -1)
+        factor, live = weight.nonzero(as_tuple=True)
         edges = torch.stack([batch.source[live], batch.target[live] + (batch.rows.start or 0)])
-        edges = (edges[:, None] + n * torch.arange(k, device=edges.device)[:, None]).flatten(1)
-        weights = {"edge_weight": batch.weight[live].repeat(k)} if self.takes_weights else {}
+        edges += n * factor
+        weights = {"edge_weight": weight[factor, live]} if self.takes_weights else {}
         out = self.layer(messages.states.reshape(k * n, d), edges, **weights)
         if out.shape != (k * n, d):
             raise ValueError(

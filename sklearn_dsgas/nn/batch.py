@@ -17,7 +17,8 @@ class Batch:
     """Graphs as one disjoint union, with one added loop at each node.
 
     Nothing is ever removed from a batch: views and padding set weights to zero, so that
-    shapes don't depend on random draws.
+    shapes don't depend on random draws. After a `Coarsening`, `weight`, `present` and what follows
+    from them have a first axis for the factors.
 
     Attributes
     ----------
@@ -114,12 +115,12 @@ class Batch:
     @cached_property
     def inverse_degree(self) -> Tensor:
         """One over `degree`, of shape (n_nodes, 1); zero where no edge comes in."""
-        return torch.where(self.degree > 1e-30, 1 / self.degree, 0)[:, None]
+        return torch.where(self.degree > 1e-30, 1 / self.degree, 0)[..., None]
 
     @cached_property
     def mean_weight(self) -> Tensor:
         """The entries of :math:`D^{-1} A`, of shape (n_edges,)."""
-        return self.weight * self.inverse_degree.flatten().index_select(0, self.target)
+        return self.weight * self.inverse_degree[..., 0].index_select(-1, self.target)
 
     @cached_property
     def looped_weight(self) -> Tensor:
@@ -129,8 +130,8 @@ class Batch:
     @cached_property
     def symmetric_weight(self) -> Tensor:
         """The entries of :math:`D^{-1/2} (A + I) D^{-1/2}`, of shape (n_edges,)."""
-        at_source = self.source_degree.index_select(0, self.source)
-        ends = ((at_source + 1) * (self.degree + 1).index_select(0, self.target)).rsqrt()
+        at_source = self.source_degree.index_select(-1, self.source)
+        ends = ((at_source + 1) * (self.degree + 1).index_select(-1, self.target)).rsqrt()
         return self.looped_weight * ends
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,7 @@ from sklearn_dsgas.nn.autognn import DenseLayers
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint
 from sklearn_dsgas.nn.building import build_input, build_layers, build_readout
+from sklearn_dsgas.nn.coarsening import Coarsening
 from sklearn_dsgas.nn.layer import Layer, UserLayers
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.norm import FactorNorm
@@ -53,6 +55,7 @@ class SuperNetwork(nn.Module):
         self.logits = nn.ParameterDict([(s, torch.randn(k, len(o))) for s, o in slots.items()])
         self.input = build_input(blueprint)
         self.stages = nn.ModuleList(build_layers(blueprint, user_layers or {}))
+        self.coarsenings = nn.ModuleList(Coarsening(slot, d) for slot in slots.of(Kind.COARSENING))
         self.before = nn.ModuleList(DenseLayers(slot, d) for slot in slots.of(Kind.PRE_LAYERS))
         self.after = nn.ModuleList(DenseLayers(slot, d) for slot in slots.of(Kind.POST_LAYERS))
         self.readout = build_readout(blueprint)
@@ -90,11 +93,14 @@ class SuperNetwork(nn.Module):
             Standardised over the samples.
         """
         mixture = mixture or self.mixture()
-        states = [self.start(batch, mixture)]
-        for layer in self.layers:
+        states, views = [self.start(batch, mixture)], [batch]
+        for layer, coarsen in zip_longest(self.layers, self.coarsenings):
             h = layer.activate(layer.convolve(states[-1], batch, mixture), states, batch, mixture)
-            states.append(dropout(h) if dropout else h)
-        return self.end(states, batch, mixture)
+            h = dropout(h) if dropout else h
+            h, batch = coarsen(h, batch, mixture) if coarsen else (h, batch)
+            states.append(h)
+            views.append(batch)
+        return self.end(states, views, mixture)
 
     def start(self, batch: Batch, mixture: Mixture) -> Tensor:
         """Return the first states, of shape (k, n_nodes, d), or (1, n_nodes, d) if shared."""
@@ -103,12 +109,12 @@ class SuperNetwork(nn.Module):
             h = dense(h, mixture)
         return h
 
-    def end(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+    def end(self, states: list[Tensor], views: list[Batch], mixture: Mixture) -> Tensor:
         """Return the embeddings, of shape (k, n_samples, width), from all layers' states."""
         last = states[-1]
         for dense in self.after:
             last = dense(last, mixture)
-        return self.standardise(self.readout([*states[:-1], last], batch, mixture))
+        return self.standardise(self.readout([*states[:-1], last], views, mixture))
 
     def mixture(self, temperature: Tensor | float = 1.0) -> Mixture:
         """Return the softmax of the logits (Eq. 4; Eq. 13 with a temperature)."""

@@ -59,7 +59,7 @@ class FactorNorm(nn.Module):
             scale = self.gain * (self.variance + self.eps).rsqrt()
             return torch.addcmul(self.shift - self.mean * scale, x, scale)
         present = x.new_ones(x.shape[1]) if present is None else present
-        share = (present / present.sum())[:, None]
+        share = (present / present.sum(-1, keepdim=True))[..., None]
         out, mean, variance = _Normalise.apply(x, share, self.gain, self.shift, self.eps)
         self.mean.copy_(mean)
         self.variance.copy_(unit_if_constant(variance, mean.square()))

@@ -24,7 +24,7 @@ class Pooled:
     @cached_property
     def mean(self) -> Tensor:
         """The mean over each graph's nodes."""
-        return self.sum / self.batch.graph_size.clamp(min=1)[:, None]
+        return self.sum / self.batch.graph_size.clamp(min=1)[..., None]
 
     @cached_property
     def max(self) -> Tensor:
@@ -89,25 +89,55 @@ class SortPool(nn.Module):
     def forward(self, nodes: Pooled) -> Tensor:
         """Pool the nodes."""
         h, batch = nodes.h, nodes.batch
-        (k, n, d), state = h.shape, h.detach()
+        (k, _, d), state = h.shape, h.detach()
         key = torch.where(state[..., -1] != 0, state[..., -1], -1e-20 * state.sum(-1))
-        # One integer sort ranks all graphs: the slot goes above the float's ordered bits.
-        bits = key.float().view(torch.int32).long()
-        order = (
-            ((batch.pool_index(k) << 32) - (bits ^ ((bits >> 31) & 0x7FFFFFFF))).flatten().argsort()
-        )
-
-        size, rank = batch.graph_size.long()[:, None], torch.arange(self.n_kept, device=h.device)
-        place = (size.cumsum(0) - size + rank).clamp(max=n - 1)
-        chosen = order.view(k, n).index_select(1, place.flatten())
+        rank = torch.arange(self.n_kept, device=h.device)
+        chosen = nodes_at(rank, key, batch)
         top = h.reshape(-1, d).index_select(0, chosen.flatten()).view(k, -1, self.n_kept, d)
-        return self.out((top * (rank < size)[..., None]).flatten(2))
+        return self.out((top * (rank < batch.graph_size[..., None])[..., None]).flatten(2))
+
+
+class Set2Set(nn.Module):
+    """Two rounds of attention whose query an LSTM updates (Vinyals et al. 2016), mapped to d."""
+
+    def __init__(self, d: int) -> None:
+        super().__init__()
+        self.cell, self.out = nn.LSTMCell(2 * d, d), nn.Linear(2 * d, d)
+
+    def forward(self, nodes: Pooled) -> Tensor:
+        """Pool the nodes."""
+        h, batch, state = nodes.h, nodes.batch, None
+        found = h.new_zeros(len(h), batch.n_graphs, 2 * h.shape[2])
+        for _ in range(2):
+            state = self.cell(found.flatten(0, 1), state)
+            query = state[0].view(len(h), batch.n_graphs, -1)
+            scores = (h * query.index_select(1, batch.graph)).sum(-1)
+            heard = batch.membership.multiply(batch.membership.softmax(scores, batch.present), h)
+            found = torch.cat([query, heard], dim=2)
+        return self.out(found)
+
+
+def nodes_at(rank: Tensor, key: Tensor, batch: Batch) -> Tensor:
+    """Return the nodes that have some ranks within each graph, from the highest key down.
+
+    `key` has shape (k, n_nodes). The result has shape (k, n_graphs, n_ranks), and indexes the
+    flattened `key`. A rank past a graph's size gives some other node.
+    """
+    k, n = key.shape
+    # One integer sort ranks all graphs: the graph goes above the float's ordered bits.
+    bits = key.float().view(torch.int32).long()
+    order = ((batch.pool_index(k) << 32) - (bits ^ ((bits >> 31) & 0x7FFFFFFF))).flatten().argsort()
+    size = batch.graph_size.long().expand(k, -1)[..., None]
+    place = (size.cumsum(1) - size + rank).clamp(max=n - 1)
+    return order.view(k, n).gather(1, place.flatten(1)).view_as(place)
 
 
 def make_pooling(name: str, d: int, sort_nodes: int) -> nn.Module:
     """Build a pooling operation from its name."""
     if name == "sort":
         return SortPool(d, sort_nodes)
+    if name == "set2set":
+        return Set2Set(d)
     return AttentionPool(d) if name == "attention" else PlainPool(name)
 
 

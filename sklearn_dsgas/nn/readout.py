@@ -24,8 +24,8 @@ from sklearn_dsgas.spaces.supervised import ALL_POOLINGS
 class Readout(nn.Module):
     """The end of a network.
 
-    Its ``forward(states, batch, mixture)`` takes the input state and each layer's output,
-    and returns embeddings of shape (k, n_samples, width).
+    Its ``forward(states, views, mixture)`` takes the input state and each layer's output, with the
+    batch as each of them has it, and returns embeddings of shape (k, n_samples, width).
 
     Attributes
     ----------
@@ -53,10 +53,11 @@ class SearchedReadout(Readout):
         self.concat = nn.Linear(len(poolings) * d, d) if "concat" in self.mergings else None
         self.scales = nn.ModuleDict({s.name: Scales(len(s.options)) for s in (*poolings, merging)})
 
-    def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+    def forward(self, states: list[Tensor], views: list[Batch], mixture: Mixture) -> Tensor:
         """Return embeddings of shape (k, n_graphs, d)."""
         layers = []
-        for h, slot in zip(states[1:], self.slots, strict=True):
+        first = len(states) - len(self.slots)
+        for h, batch, slot in zip(states[first:], views[first:], self.slots, strict=True):
             nodes, poolings = Pooled(h, batch), self.poolings[slot]
             layers.append(self.scales[slot]([p(nodes) for p in poolings.children()], mixture[slot]))
         merged = [self._merge(name, torch.stack(layers, dim=2)) for name in self.mergings]
@@ -86,8 +87,9 @@ class WideReadout(Readout):
             {name: COUNTERS[name](blueprint, n) for name, n in factors.items()}
         )
 
-    def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+    def forward(self, states: list[Tensor], views: list[Batch], mixture: Mixture) -> Tensor:
         """Return embeddings of shape (k, n_graphs, width)."""
+        batch = views[0]
         layers = [Pooled(h, batch) for h in (states[0].relu(), *states[1:])]
         if not self.chosen:
             pooled = [part for nodes in layers for part in (nodes.mean, nodes.sum, nodes.max)]
@@ -117,9 +119,9 @@ class PooledReadout(Readout):
         self.poolings = PLAIN_POOLINGS if chosen == ALL_POOLINGS else (chosen,)
         self.width = len(self.poolings) * blueprint.hidden_size
 
-    def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+    def forward(self, states: list[Tensor], views: list[Batch], mixture: Mixture) -> Tensor:
         """Return embeddings of shape (1, n_graphs, width)."""
-        nodes = Pooled(states[-1], batch)
+        nodes = Pooled(states[-1], views[-1])
         return torch.cat([getattr(nodes, name) for name in self.poolings], dim=2)
 
 
@@ -130,6 +132,6 @@ class LastLayer(Readout):
         super().__init__(blueprint)
         self.width = blueprint.hidden_size
 
-    def forward(self, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
+    def forward(self, states: list[Tensor], views: list[Batch], mixture: Mixture) -> Tensor:
         """Return embeddings of shape (k, n_nodes, d)."""
         return states[-1]

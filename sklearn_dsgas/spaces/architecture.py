@@ -77,6 +77,8 @@ class Architecture:
     @property
     def space(self) -> str:
         """The name of the space whose slots these are."""
+        if self.slots.of(Kind.COARSENING):
+            return "pas"
         return "autognn" if self.slots.of(Kind.PROPAGATION) else "dsgas"
 
     @classmethod

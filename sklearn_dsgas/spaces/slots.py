@@ -14,6 +14,7 @@ class Kind(StrEnum):
     POOLING = "pooling"
     COUNTS = "counts"
     MERGING = "merging"
+    COARSENING = "coarsening"
     # The rest are the AutoGNN space's, and the supervised one's.
     PRE_LAYERS = "pre_layers"
     DROPOUT = "dropout"

@@ -98,9 +98,13 @@ class SearchSpace(Parameters):
                     f"partial(ChebConv, K=2) do. Got {make!r}."
                 )
 
+    def readout_name(self, named: str) -> str:
+        """Return the readout to build, given the estimator's ``readout``."""
+        return named
+
     def check_used(self, kinds: Collection[str]) -> None:
         """Refuse options that the user asked for, but that the network does not have."""
-        poolings = PLAIN_POOLINGS if Kind.COUNTS in kinds else POOLINGS
+        poolings = PLAIN_POOLINGS if Kind.COUNTS in kinds else self._known["poolings"]
         for kind, name, usable, need in (
             (
                 Kind.POOLING,
