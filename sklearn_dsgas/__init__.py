@@ -14,14 +14,15 @@ from sklearn_dsgas.estimators import (
 from sklearn_dsgas.graphs import Graphs, Nodes, is_molecule
 from sklearn_dsgas.objectives import GraphCL, LaGraph, Neighbours, Patterns, Pretext
 from sklearn_dsgas.persistence import load, save
-from sklearn_dsgas.search import DARTS, DSGAS, Gumbel, NoSearch, Trials
-from sklearn_dsgas.spaces import Architecture, AutoGNNSpace, SearchSpace
+from sklearn_dsgas.search import DARTS, DSGAS, GASSO, Gumbel, NoSearch, Trials
+from sklearn_dsgas.spaces import Architecture, AutoGNNSpace, PASSpace, SearchSpace
 from sklearn_dsgas.training import Checkpoint
 from sklearn_dsgas.version import __version__
 
 __all__ = [
     "DARTS",
     "DSGAS",
+    "GASSO",
     "Architecture",
     "AutoGNNSpace",
     "Checkpoint",
@@ -37,6 +38,7 @@ __all__ = [
     "Neighbours",
     "NoSearch",
     "Nodes",
+    "PASSpace",
     "Patterns",
     "Pretext",
     "SearchSpace",

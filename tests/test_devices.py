@@ -40,6 +40,8 @@ CASES = {
         DSGASTransformer(**TINY, search="gumbel", space="autognn", learning_rate=0.01),
         GRAPHS,
     ),
+    "pas": (DSGASTransformer(**TINY, search="darts", space="pas"), GRAPHS),
+    "gasso": (DSGASNodeTransformer(**TINY, search="gasso"), WORDS),
     "trials": (DSGASTransformer(**TINY, search=Trials(sampler="random", n_trials=2)), GRAPHS),
     "nodes": (DSGASNodeTransformer(**TINY), Nodes(GRAPH)),
     "sparse nodes": (DSGASNodeTransformer(**paper_settings("nodes") | TINY), WORDS),

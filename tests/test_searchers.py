@@ -47,8 +47,15 @@ def by_trials(**settings):
     return DSGASTransformer(**QUICK, search=Trials(**{"n_trials": 6, "round_size": 2} | settings))
 
 
-@pytest.mark.parametrize(("level", "space"), [("graphs", "dsgas"), ("nodes", "autognn")])
-@pytest.mark.parametrize("search", [*SEARCHES, GIN], ids=lambda s: "fixed" if s is GIN else s)
+@pytest.mark.parametrize(
+    ("search", "level", "space"),
+    [
+        *((search, "graphs", "dsgas") for search in [*SEARCHES, GIN] if search != "gasso"),
+        *((search, "graphs", "pas") for search in ("dsgas", "gumbel", "random")),
+        *((search, "nodes", "autognn") for search in [*SEARCHES, GIN]),
+    ],
+    ids=lambda value: "fixed" if value is GIN else value,
+)
 def test_contract(search, level, space, tmp_path, capfd):
     kind, X = LEVELS[level]
     model = kind(**QUICK | {"max_epochs": 1}, search=search, space=space, learning_rate=0.01)

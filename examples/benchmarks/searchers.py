@@ -12,7 +12,7 @@ from sklearn_dsgas.search import SEARCHES
 
 SETS = ["MUTAG", "PROTEINS", "IMDB-BINARY", "Cora"]
 ROWS = {
-    **{name: {"search": name} for name in SEARCHES},
+    **{name: {"search": name} for name in SEARCHES if name != "gasso"},
     "tpe, autognn space": {"search": "tpe", "space": "autognn"},
     "random, 4 trials from scratch": {
         "search": "random",

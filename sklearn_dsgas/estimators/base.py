@@ -18,7 +18,6 @@ from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, check_memory
 
 from sklearn_dsgas.devices import CPU, inference_device, resolve_device
-from sklearn_dsgas.features import FeatureEncoder
 from sklearn_dsgas.features.description import FactorDescriptions, describe
 from sklearn_dsgas.fingerprint import fingerprint
 from sklearn_dsgas.graphs import GraphsLike, NodesLike
@@ -326,7 +325,8 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         space = resolve(
             searcher.space_name(self.space) if isinstance(self.space, str) else self.space, SPACES
         )
-        space.check_used(level.readouts[self.readout].kinds)
+        readout = level.readouts[space.readout_name(self.readout)]
+        space.check_used(readout.kinds)
         pretext = resolve(self.pretext, pretexts_for(level.name))
         if pretext.LEVEL not in (None, level.name):
             raise ValueError(
@@ -339,7 +339,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
             samples,
             enriched=self.features == "enriched",
             position=self._position(),
-            n_factors=self.k if level.readouts[self.readout].has_own_inputs else 0,
+            n_factors=self.k if readout.has_own_inputs else 0,
             max_epochs=self.max_epochs,
             batch_size=self.batch_size,
             rng=np.random.default_rng(seed),
@@ -351,7 +351,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
             level=level,
             data=data,
             space=space,
-            readout=level.readouts[self.readout],
+            readout=readout,
             pretext=pretext,
             k=self.k,
             batch_size=self.batch_size,
@@ -360,27 +360,31 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
             factor_size=None if self.factor_size == "auto" else int(self.factor_size),
             loop=loop,
             n_jobs=self.n_jobs,
-            scorer=partial(self._judge, scoring, data.encoder, samples, y) if scoring else None,
+            scorer=partial(self._judge, scoring, samples, y) if scoring else None,
         )
-        return self._fitted(data.encoder, searcher.run(problem))
+        return self._fitted(searcher.run(problem))
 
-    def _fitted(self, encoder: FeatureEncoder, result: Result) -> "_Fitted":
+    def _fitted(self, result: Result) -> "_Fitted":
         model = FittedModel(
-            self.level, encoder, result.model.cpu(), result.fixed, result.settings, result.clarity
+            self.level,
+            result.encoder,
+            result.model.cpu(),
+            result.fixed,
+            result.settings,
+            result.clarity,
         )
         return _Fitted(model, result.history, result.trials)
 
     def _judge(
         self,
         scoring: Callable[..., float],
-        encoder: FeatureEncoder,
         samples: Samples,
         y: np.ndarray | None,
         result: Result,
     ) -> float:
         """Call a user's scorer on a trial's model."""
         trial = copy(self).set_params(n_jobs=None)
-        trial.model_, trial.history_, trial.trials_ = self._fitted(encoder, result)
+        trial.model_, trial.history_, trial.trials_ = self._fitted(result)
         return scoring(trial, samples) if y is None else scoring(trial, samples, y)
 
 

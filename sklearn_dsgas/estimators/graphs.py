@@ -29,8 +29,8 @@ class DSGASTransformer(BaseTransformer):
         architecture gives, and 32 where they give none.
     n_layers : int or "auto", default="auto"
         The number of message-passing layers; ``"auto"`` is as above, with a default of 3.
-    space : {"dsgas", "autognn"} or SearchSpace, default="dsgas"
-        The operations to choose among: the paper's, or `AutoGNNSpace`.
+    space : {"dsgas", "autognn", "pas"} or SearchSpace, default="dsgas"
+        The operations to choose among: the paper's, `AutoGNNSpace` or `PASSpace`.
     search : str, Searcher, Optuna sampler or Architecture, default="dsgas"
         ``"dsgas"`` lets the data choose; see `DSGAS`. ``"none"`` draws the architectures at random.
         ``"darts"`` trains mixtures of operations on the pretext loss, and ``"gumbel"`` does so on

@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
 from sklearn_dsgas.estimators.base import BaseTransformer
+from sklearn_dsgas.features.reweighting import Reweighted
+from sklearn_dsgas.graphs import NodesLike, as_nodes
 from sklearn_dsgas.levels import NodeLevel
 from sklearn_dsgas.objectives import Pretext, pretexts_for
 from sklearn_dsgas.parameters import Constraints, Options, StrOptions
@@ -23,7 +28,8 @@ class DSGASNodeTransformer(BaseTransformer):
     factor_size : int or "auto", default="auto"
         As in `DSGASTransformer`.
     hidden_size, n_layers, learning_rate, space, search
-        As in `DSGASTransformer`, with 64, 2 and 0.005 where nothing else gives a value.
+        As in `DSGASTransformer`, with 64, 2 and 0.005 where nothing else gives a value. Nodes also
+        have ``search="gasso"``, which learns `edge_weights`; they don't have ``space="pas"``.
     pretext : {"neighbours", "lagraph"} or Pretext, default="neighbours"
         The label-free task that trains the weights.
     readout : {"wide", "searched"}, default="wide"
@@ -86,6 +92,28 @@ class DSGASNodeTransformer(BaseTransformer):
         "cuda_graphs": [Options(bool, {False})],
         "position": ["boolean", StrOptions({"auto"})],
     }
+
+    def edge_weights(self, X: NodesLike) -> sparse.csr_array:
+        """Return how much each edge counts, as ``search="gasso"`` learnt it.
+
+        Parameters
+        ----------
+        X : Nodes or graph
+            As in `fit`; its edges need not have been seen there.
+
+        Returns
+        -------
+        csr_array of shape (n_nodes, n_nodes)
+            At ``[source, target]``, a number from 0 to 2 that multiplies the edge's given weight.
+            Rows and columns are the nodes of `X`, in its order.
+        """
+        check_is_fitted(self)
+        encoder, nodes = self.model_.encoder, as_nodes(X)
+        if not isinstance(encoder, Reweighted):
+            raise ValueError("This model learnt no weights for edges. Fit it with search='gasso'.")
+        encoded, shape = encoder.encoder.transform(nodes.whole), (len(nodes.all()),) * 2
+        weights = sparse.csr_array((encoder.trust(encoded), encoded.graphs.global_edges()), shape)
+        return weights[nodes.positions][:, nodes.positions]
 
     def _position(self) -> bool | None:
         position = None if self.position == "auto" else bool(self.position)

@@ -4,6 +4,7 @@ from sklearn_dsgas.features.encoding import Encoder
 from sklearn_dsgas.features.factors import Factors
 from sklearn_dsgas.features.finding import (
     FeatureEncoder,
+    as_given,
     encode_nodes,
     find_factors,
     without_factors,
@@ -20,6 +21,7 @@ __all__ = [
     "Group",
     "Layout",
     "NodeEncoder",
+    "as_given",
     "encode_nodes",
     "find_factors",
     "without_factors",

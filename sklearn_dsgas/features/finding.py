@@ -10,11 +10,12 @@ from sklearn_dsgas.features.factors import Factors
 from sklearn_dsgas.features.layout import Encoded
 from sklearn_dsgas.features.node_descriptors import NodeDescriptors
 from sklearn_dsgas.features.node_encoding import NodeEncoder
+from sklearn_dsgas.features.reweighting import Reweighted
 from sklearn_dsgas.features.typed_descriptors import TypedDescriptors
 from sklearn_dsgas.features.typed_encoding import TypedEncoder
 from sklearn_dsgas.graphs import Packed
 
-FeatureEncoder = Encoder | NodeEncoder | TypedEncoder
+FeatureEncoder = Encoder | NodeEncoder | TypedEncoder | Reweighted
 """Has a `layout`, its `factors`, and a `transform` from `Packed` to `Encoded`."""
 
 
@@ -54,6 +55,12 @@ def encode_nodes(
     )
 
 
+def as_given(encoder: FeatureEncoder) -> Encoder | NodeEncoder | TypedEncoder:
+    """Return the encoder without any weights that were learnt for the edges."""
+    return encoder.encoder if isinstance(encoder, Reweighted) else encoder
+
+
 def without_factors(encoder: FeatureEncoder) -> Encoder | TypedEncoder:
     """Return the encoder whose output the factors are measured on."""
+    encoder = as_given(encoder)
     return replace(encoder.encoder if isinstance(encoder, NodeEncoder) else encoder, factors=None)

@@ -140,7 +140,11 @@ class NodeEncoder:
 
     def smooth(self, encoded: Encoded) -> Encoded:
         """Replace what the inner encoder returned by the groups of `layout`."""
-        own, smooth = self.own(encoded), _smoother(encoded)
+        return self.averaged(encoded, self.own(encoded))
+
+    def averaged(self, encoded: Encoded, own: np.ndarray) -> Encoded:
+        """Return the graph with `own`, and its averages over the edges, as its features."""
+        smooth = _smoother(encoded)
         near = product(smooth, own)
         far, hop = own + near, near
         for _ in range(self.hops - 1):

@@ -12,6 +12,7 @@ from sklearn_dsgas.features import (
     Factors,
     FeatureEncoder,
     NodeEncoder,
+    as_given,
     encode_nodes,
     without_factors,
 )
@@ -108,9 +109,10 @@ class NodeLevel(Level[Nodes]):
     @torch.no_grad()
     def fit_output(self, model: Model, data: TrainingData, index: np.ndarray) -> None:
         """Damp the learned columns where neighbours are unlike, and fit the blocks' map."""
-        if isinstance(data.encoder, NodeEncoder) and isinstance(model.output, NodeOutput):
-            model.output.learned_scale *= data.encoder.neighbour_weight
-        if isinstance(data.encoder, TypedEncoder) and isinstance(model.output, NodeOutput):
+        encoder = as_given(data.encoder)
+        if isinstance(encoder, NodeEncoder) and isinstance(model.output, NodeOutput):
+            model.output.learned_scale *= encoder.neighbour_weight
+        if isinstance(encoder, TypedEncoder) and isinstance(model.output, NodeOutput):
             model.output.learned_scale *= TYPED_SCALE
         batch = data.whole.batch(index[:OUTPUT_ROOTS])
         gathered = model.output.gather(model.network(batch), batch, model.network)[:, batch.samples]
@@ -158,4 +160,4 @@ def _embed(network: SuperNetwork, store: NodeStore) -> Iterator[tuple[Tensor, Ba
         states = [*states, h] if layer.has_skips else [h]
         del x
     for block in store.blocks():
-        yield network.end([states[-1][:, block.rows]], block, mixture), block
+        yield network.end([states[-1][:, block.rows]], [block], mixture), block

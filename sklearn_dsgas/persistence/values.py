@@ -16,6 +16,7 @@ from sklearn_dsgas.features.graph_descriptors import GraphDescriptors
 from sklearn_dsgas.features.matching import AttributeChoice
 from sklearn_dsgas.features.node_descriptors import NodeDescriptors
 from sklearn_dsgas.features.position import Position
+from sklearn_dsgas.features.reweighting import Reweighted
 from sklearn_dsgas.features.scaling import ColumnScaler
 from sklearn_dsgas.features.structure import Structure
 from sklearn_dsgas.features.typed_descriptors import TypedDescriptors
@@ -28,12 +29,13 @@ from sklearn_dsgas.nn import Predictor
 from sklearn_dsgas.nn.blueprint import Blueprint, Constants, ReadoutStyle
 from sklearn_dsgas.objectives import GraphCL, LaGraph, Neighbours, Patterns
 from sklearn_dsgas.persistence.archive import Arrays, Json
-from sklearn_dsgas.search import DARTS, DSGAS, Gumbel, NoSearch, Trials
+from sklearn_dsgas.search import DARTS, DSGAS, GASSO, Gumbel, NoSearch, Trials
 from sklearn_dsgas.spaces import (
     Architecture,
     AutoGNNSpace,
     Kind,
     LayerStyle,
+    PASSpace,
     SearchSpace,
     Slot,
     Slots,
@@ -57,6 +59,7 @@ RECORDS: dict[str, type] = {
     "model": State,
     "network": StoredNetwork,
     "position": Position,
+    "reweighted": Reweighted,
     "slot": Slot,
     "structure": Structure,
     "typed_descriptors": TypedDescriptors,
@@ -67,7 +70,9 @@ RECORDS: dict[str, type] = {
 PARAMETERS: dict[str, type] = {
     "dsgas_space": SearchSpace,
     "autognn_space": AutoGNNSpace,
+    "pas_space": PASSpace,
     "dsgas": DSGAS,
+    "gasso": GASSO,
     "darts": DARTS,
     "no_search": NoSearch,
     "gumbel": Gumbel,

@@ -9,6 +9,7 @@ from sklearn_dsgas.parameters import resolve
 from sklearn_dsgas.search.base import Searcher
 from sklearn_dsgas.search.darts import DARTS, Gumbel
 from sklearn_dsgas.search.dsgas import DSGAS
+from sklearn_dsgas.search.gasso import GASSO
 from sklearn_dsgas.search.gradient import FixedArchitecture, NoSearch
 from sklearn_dsgas.search.labelled import LabelledProblem
 from sklearn_dsgas.search.problem import Problem, Result, TrialTable
@@ -24,6 +25,7 @@ SEARCHES: dict[str, Searcher] = {
     "none": NoSearch(),
     "darts": DARTS(),
     "gumbel": Gumbel(),
+    "gasso": GASSO(),
     **{name: Trials(sampler=name) for name in SAMPLER_NAMES},
 }
 
@@ -40,6 +42,7 @@ def as_searcher(search: "str | Searcher | Architecture | BaseSampler") -> Search
 __all__ = [
     "DARTS",
     "DSGAS",
+    "GASSO",
     "IS_SAMPLER",
     "SAMPLER_NAMES",
     "SEARCHES",

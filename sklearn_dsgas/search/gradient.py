@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sklearn_dsgas.levels import typical_samples
+from sklearn_dsgas.levels import TrainingData, typical_samples
 from sklearn_dsgas.nn import Batch, Model, Seeded
 from sklearn_dsgas.objectives import Pretext
 from sklearn_dsgas.objectives.redundancy import redundancy
@@ -158,12 +158,13 @@ class GradientSearch(Searcher):
             store.sizes, *budget, seed, run.generator, problem.level.auto_steps, step_fraction
         )
         history = self._train(problem, run, schedule, typical[:CHECK_SAMPLES])
-        model.network.freeze(store.batch(typical))
+        data = self.final_data(problem.data, run)
+        model.network.freeze(data.store.batch(typical))
         if not all(tensor.isfinite().all() for tensor in model.network.buffers()):
             raise FloatingPointError("The embeddings are not finite. Try a lower learning_rate.")
-        problem.level.fit_output(model.eval(), problem.data, shown)
+        problem.level.fit_output(model.eval(), data, shown)
         chosen = {name: settings[name] for name in problem.space.settings()}
-        return Result(model, fixed, chosen, clarity_of(run.choices), history), weights
+        return Result(data.encoder, model, fixed, chosen, clarity_of(run.choices), history), weights
 
     def _start(self, problem: Problem, fixed: Architecture | None, choices: Choices) -> Run:
         """Build the untrained model on the device."""
@@ -232,6 +233,10 @@ class GradientSearch(Searcher):
         weights = [*network.weights().values(), *router.parameters(), *run.head.parameters()]
         replayable = network.is_replayable and pretext.REPLAYABLE
         return [Phase("train", loss, weights, run.learning_rate, replayable=replayable)]
+
+    def final_data(self, data: TrainingData, run: Run) -> TrainingData:
+        """Return the data as the trained model will see it."""
+        return data
 
     def finish(self, run: Run, check: Batch | None) -> None:
         """Put the model into its final form, after the last step; `check` is to judge it on."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from sklearn_dsgas.features import FeatureEncoder
 from sklearn_dsgas.levels import Level, TrainingData
 from sklearn_dsgas.nn import Blueprint, Model, ReadoutStyle, SuperNetwork
 from sklearn_dsgas.objectives import Pretext
@@ -28,6 +29,7 @@ class Result:
 
     Attributes
     ----------
+    encoder : FeatureEncoder
     model : Model
         In evaluation mode, with its output map fitted.
     fixed : Architecture or None
@@ -40,6 +42,7 @@ class Result:
     trials : dict of str to list
     """
 
+    encoder: FeatureEncoder
     model: Model
     fixed: Architecture | None
     settings: Mapping[str, Setting]
