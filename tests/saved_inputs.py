@@ -3,9 +3,9 @@
 import networkx as nx
 import numpy as np
 import torch
-from torch_geometric.data import Data
+from torch_geometric.data import Data, HeteroData
 
-from sklearn_dsgas import Graphs
+from sklearn_dsgas import Graphs, Nodes
 
 SMILES = ["CCO", "c1ccccc1O", "[Na+].[Cl-]", "CC(=O)N", "C#N", "C[C@H](N)C(=O)O", "FC=CCl", "C1CC1"]
 
@@ -45,10 +45,19 @@ def named():
     return Graphs.from_networkx(graphs, node_attributes=["mass", "place", "kind"], weight="km")
 
 
+def typed():
+    data, papers = HeteroData(), torch.arange(24)
+    data["paper"].x = torch.stack([papers % 3, papers % 5], dim=1) / 2
+    data["paper", "by", "author"].edge_index = torch.stack([papers, papers % 6])
+    data["paper", "cites", "paper"].edge_index = torch.stack([papers, (papers + 5) % 24])
+    return Nodes(data, node_type="paper")
+
+
 INPUTS = {
     "graphs-wide": wheels,
     "graphs-searched": wheels,
     "graphs-autognn": wheels,
+    "graphs-pas": wheels,
     "graphs-classifier": wheels,
     "graphs-regressor": wheels,
     "graphs-smiles": lambda: Graphs.from_smiles(SMILES),
@@ -58,4 +67,7 @@ INPUTS = {
     "nodes-classifier": lambda: wheel(9),
     "nodes-featureless": lambda: nx.lollipop_graph(5, 4),
     "nodes-sparse": lambda: words(12),
+    "nodes-gasso": lambda: words(12),
+    "nodes-position": lambda: nx.ring_of_cliques(4, 6),
+    "nodes-typed": typed,
 }
