@@ -11,8 +11,13 @@ _ABLATIONS: dict[str | None, dict[str, Any]] = {
     "factors": {"objective": "pretext", "routing": False},
 }
 _LEVELS: dict[str, dict[str, Any]] = {
-    "graphs": {"k": 4, "hidden_size": 32, "n_layers": 3, "pretext": "graphcl", "batch_size": 128},
-    "nodes": {"k": 3, "hidden_size": 128, "n_layers": 2, "pretext": "lagraph", "batch_size": 4096},
+    "graphs": {"k": 4, "hidden_size": 32, "n_layers": 3, "pretext": "graphcl"},
+    "nodes": {"k": 3, "hidden_size": 128, "n_layers": 2, "pretext": "lagraph"},
+}
+# The paper leaves these open.
+_TRAINING: dict[str, dict[str, float]] = {
+    "graphs": {"batch_size": 128, "max_epochs": 10, "learning_rate": 1e-3},
+    "nodes": {"batch_size": 4096, "max_epochs": 5, "learning_rate": 2e-4},
 }
 
 
@@ -53,6 +58,5 @@ def paper_settings(level: str = "graphs", *, without: str | None = None) -> dict
         "search": search,
         "readout": "searched",
         "features": "raw",
-        "max_epochs": 20,
-        "learning_rate": 1e-3,
+        **_TRAINING[level],
     }

@@ -138,6 +138,9 @@ class Level(ABC, Generic[S]):
     def one_batch(self, encoded: Encoded, device: torch.device, dtype: torch.dtype) -> Batch:
         """Return all samples of some graphs at once."""
 
+    def initialise(self, network: SuperNetwork, data: TrainingData, seed: int) -> None:
+        """Replace random first weights by some that suit the data, where that helps."""
+
     @abstractmethod
     def build_output(self, network: SuperNetwork) -> Output:
         """Return the unfitted map from a network's embeddings to rows."""

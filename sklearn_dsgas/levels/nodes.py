@@ -16,11 +16,13 @@ from sklearn_dsgas.features import (
     encode_nodes,
     without_factors,
 )
+from sklearn_dsgas.features.descriptors import thinned
 from sklearn_dsgas.features.typed_encoding import TypedEncoder
 from sklearn_dsgas.graphs import Nodes, NodesLike, Packed, as_nodes, in_id_order
 from sklearn_dsgas.levels.base import Level, Part, TrainingData
 from sklearn_dsgas.levels.node_store import WALK_STEPS, NodeStore, WholeGraphStore
 from sklearn_dsgas.nn import Batch, Model, NodeOutput, ReadoutStyle, SuperNetwork
+from sklearn_dsgas.nn.starting import start_from_data
 from sklearn_dsgas.spaces import Setting
 
 AUTO_ROOTS = 40_960
@@ -101,6 +103,13 @@ class NodeLevel(Level[Nodes]):
         """Return the whole graph."""
         [block] = NodeStore(encoded, device, dtype=dtype).blocks(1)
         return block
+
+    def initialise(self, network: SuperNetwork, data: TrainingData, seed: int) -> None:
+        """Start the paper's network from the features; the default one has them in its rows."""
+        if network.blueprint.readout is ReadoutStyle.SHARED_NODES:
+            assert isinstance(data.store, NodeStore)
+            inputs = {name: thinned(x) for name, x in data.store.encoded.inputs.items()}
+            start_from_data(network, inputs, seed)
 
     def build_output(self, network: SuperNetwork) -> NodeOutput:
         """Return the map that sets the smoothed features beside the learned columns."""

@@ -172,6 +172,7 @@ class GradientSearch(Searcher):
         with Seeded(torch.Generator().manual_seed(problem.seed)):
             model = problem.build(fixed, options_of(choices))
             head = problem.pretext.make_head(model.network)
+        problem.level.initialise(model.network, problem.data, problem.seed)
         module = nn.ModuleDict({"model": model, "head": head}).to(device, torch.float32)
         if isinstance(self.start, Architecture):
             leaning = {slot: row for slot, row in self.start.choices.items() if slot not in choices}
