@@ -79,6 +79,7 @@ def test_contract(search, level, space, tmp_path, capfd):
 
 CHANGES = {
     "routing": lambda routing: not routing,
+    "equal_scales": lambda _: False,
     "objective": lambda _: None,
     "augmentations": lambda _: ["weights"],
     "start": lambda _: GIN,

@@ -7,7 +7,7 @@ import numpy as np
 from common import arguments, fill, print_scores
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_dsgas import DSGAS, Architecture, DSGASTransformer, SearchSpace, paper_settings
+from sklearn_dsgas import DSGAS, DSGASTransformer, SearchSpace, paper_settings
 from sklearn_dsgas.datasets import fetch_graphs, load_digit_graphs
 from sklearn_dsgas.evaluation import evaluate_graphs, folds, mean_factor_similarity, svm_accuracies
 from sklearn_dsgas.search.augmentations import AUGMENTATIONS
@@ -15,10 +15,6 @@ from sklearn_dsgas.spaces.space import AGGREGATIONS
 
 SETS = ["MUTAG", "PROTEINS", "DD", "IMDB-BINARY", "NCI1", "ENZYMES", "REDDIT-BINARY"]
 SMALL = ["MUTAG", "PROTEINS", "IMDB-BINARY"]
-
-
-def only(operation):
-    return {"k": 1, "search": Architecture({f"aggregation_{i}": [operation] for i in (1, 2, 3)})}
 
 
 # Each row's settings, the sets that it runs on, and its number of seeds.
@@ -29,13 +25,8 @@ ROWS = {
     "counts": (None, SETS, 1),
     "WL kernel": (None, SETS, 2),
     "strict": ({}, [*SMALL, "ENZYMES"], 1),
-    **{f"{name} alone": (only(name), SMALL, 2) for name in AGGREGATIONS},
     "paper": (paper_settings(), SMALL, 2),
     "paper, light search step": (paper_settings() | {"search__batch_share": 0.25}, SMALL, 2),
-    **{
-        f"paper without {part}": (paper_settings(without=part), SMALL, 1)
-        for part in ("contrast", "routing", "factors")
-    },
     **{f"k={k}": ({"k": k}, ["PROTEINS"], 2) for k in (1, 2, 8)},
     **{
         f"pool of {n}": ({"space": SearchSpace(aggregations=AGGREGATIONS[:n])}, ["PROTEINS"], 2)

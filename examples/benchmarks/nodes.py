@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import FunctionTransformer
 
-from sklearn_dsgas import DSGASNodeTransformer, paper_settings
+from sklearn_dsgas import DSGASNodeTransformer
 from sklearn_dsgas.datasets import fetch_nodes
 from sklearn_dsgas.evaluation import evaluate_nodes
 from sklearn_dsgas.evaluation.scores import seeded
@@ -34,7 +34,6 @@ ROWS = {
     "no search": (DSGASNodeTransformer(search="none"), SETS, 5),
     "propagated features": (FunctionTransformer(propagated), SETS, 5),
     "raw features": (FunctionTransformer(raw), SETS, 5),
-    "paper": (DSGASNodeTransformer(**paper_settings("nodes")), SETS[:3], 1),
 }
 load = cache(fetch_nodes)
 

@@ -9,7 +9,13 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 from torch_geometric.data import Data
 
-from sklearn_dsgas import Architecture, DSGASNodeTransformer, DSGASTransformer, paper_settings
+from sklearn_dsgas import (
+    DARTS,
+    Architecture,
+    DSGASNodeTransformer,
+    DSGASTransformer,
+    paper_settings,
+)
 from sklearn_dsgas.datasets import fetch_graphs, fetch_nodes
 from sklearn_dsgas.evaluation import evaluate_graphs, evaluate_nodes
 
@@ -59,7 +65,9 @@ def transformer(row, level):
         settings["max_epochs"] = 0
     elif row == "PAS":
         settings |= {"k": 1, "space": "pas", "search": "gumbel"}
-    elif row in ("Random", "DARTS", "GraphNAS", "GASSO"):
+    elif row == "DARTS":
+        settings |= {"k": 1, "search": DARTS(equal_scales=settings["search"].equal_scales)}
+    elif row in ("Random", "GraphNAS", "GASSO"):
         settings |= {"k": 1, "search": row.lower()}
     elif row in REPORTED and row != "DSGAS":
         layers = range(1, settings["n_layers"] + 1)

@@ -50,6 +50,7 @@ def paper_settings(level: str = "graphs", *, without: str | None = None) -> dict
         decorrelation=0.0,
         batch_share=1.0,
         learning_rate=0.03,
+        equal_scales=level == "nodes",
         **_ABLATIONS[without],
     )
     return {

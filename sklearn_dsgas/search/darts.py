@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from numbers import Real
 from typing import ClassVar
 
@@ -10,6 +11,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Batch, Predictor
+from sklearn_dsgas.nn.scales import Scales
 from sklearn_dsgas.parameters import Constraints, Interval, StrOptions
 from sklearn_dsgas.search.gradient import GradientSearch, Run
 from sklearn_dsgas.search.labelled import LabelledProblem, Mixing
@@ -27,12 +29,27 @@ class MixtureSearch(GradientSearch):
 
     learning_rate: float = 0.01
     batch_share: float = 0.25
+    equal_scales: bool = True
 
     _parameter_constraints: ClassVar[Constraints] = {
         **GradientSearch._parameter_constraints,
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
         "batch_share": [Interval(Real, 0, 1, closed="right")],
+        "equal_scales": ["boolean"],
     }
+
+    def calibrate(self, run: Run, batch: Batch) -> None:
+        """Put the inputs on one scale, and with `equal_scales` the options too."""
+        self._measure(run, batch)
+        network = run.model.network
+        parts = (
+            () if self.equal_scales else chain(network.stages.modules(), network.readout.modules())
+        )
+        for scales in (part for part in parts if isinstance(part, Scales)):
+            scales.values.fill_(1)
+
+    def _measure(self, run: Run, batch: Batch) -> None:
+        super().calibrate(run, batch)
 
     def mixture_phase(
         self, loss: Callable[[Batch], Tensor], logits: nn.ParameterDict, replayable: bool
@@ -51,7 +68,7 @@ class DARTS(MixtureSearch):
     Parameters
     ----------
     routing : bool, default=False
-    decorrelation, learning_rate, batch_share
+    decorrelation, learning_rate, batch_share, equal_scales
         As in `DSGAS`.
     start : Architecture, optional
         The mixtures start out leaning to its choices; by default they start at random.
@@ -121,7 +138,7 @@ class Gumbel(DARTS):
         Of the Gumbel-softmax that gives the draws a gradient.
     objective : {"pretext"} or None, default="pretext"
         None leaves the options' chances as they start.
-    routing, decorrelation, learning_rate, batch_share, start
+    routing, decorrelation, learning_rate, batch_share, equal_scales, start
         As in `DARTS`.
 
     See Also

@@ -55,6 +55,9 @@ class DSGAS(MixtureSearch):
         Adam's, for the mixtures.
     batch_share : float, default=0.25
         The part of each batch that the mixtures' step uses; it has few parameters to fit.
+    equal_scales : bool, default=True
+        Put a slot's options on one scale before training. The paper does not, and then sums
+        outweigh the rest, whatever the mixtures say.
     start : Architecture or "random", optional
         The mixtures start out leaning to an architecture's choices, as far as the space offers
         them, or at random as in the paper. By default the data choose.
@@ -108,7 +111,7 @@ class DSGAS(MixtureSearch):
         readout = probe.choose_readout()
         return readout | probe.choose_layers(readout)
 
-    def calibrate(self, run: Run, batch: Batch) -> None:
+    def _measure(self, run: Run, batch: Batch) -> None:
         """Put the options on one scale, those that tied with the chosen ones too."""
         network = run.model.network
         if not (self.objective == "contrast" and run.choices.keys() == network.slots.keys()):

@@ -73,7 +73,7 @@ class GASSO(DARTS):
         :math:`\lambda`; 0 leaves the edges as they are.
     edge_learning_rate : float, default=0.2
         Adam's, for the third step.
-    routing, decorrelation, learning_rate, batch_share, start
+    routing, decorrelation, learning_rate, batch_share, equal_scales, start
         As in `DARTS`.
 
     See Also
