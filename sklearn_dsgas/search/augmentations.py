@@ -7,6 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor
 from torch.func import functional_call
+from torch.nn.utils import parameters_to_vector
 
 from sklearn_dsgas.nn import Batch, Mixture, SuperNetwork
 
@@ -20,7 +21,8 @@ class Augmenter:
     """Runs a slightly changed network: :math:`T_f` in Eq. 11.
 
     Each call applies one of `kinds`, chosen uniformly. The choice only zeroes the others'
-    strengths, so every call launches the same kernels and none waits for the device.
+    strengths, so every call launches the same kernels and none waits for the device. The result
+    is a fixed target: no gradient flows through it.
 
     Attributes
     ----------
@@ -37,6 +39,7 @@ class Augmenter:
     dropout: float
     generator: torch.Generator
 
+    @torch.no_grad()
     def __call__(
         self,
         network: SuperNetwork,
@@ -61,14 +64,14 @@ class Augmenter:
 
     def _weights(self, network: SuperNetwork, on: Tensor) -> dict[str, Tensor]:
         """Add noise, as large as each tensor's own spread, to a share of the weights."""
-        weights = {name: weight.detach() for name, weight in network.weights().items()}
-        flat = torch.cat([weight.flatten() for weight in weights.values()])
+        weights = network.weights()
+        flat, sizes = parameters_to_vector(weights.values()), [w.numel() for w in weights.values()]
+        spreads = [part.std(correction=0).expand_as(part) for part in flat.split(sizes)]
         noise = torch.empty_like(flat).normal_(generator=self.generator)
         noise *= self._uniform(flat, len(flat)) < self.weight_ratio * on
-        parts = noise.split([weight.numel() for weight in weights.values()])
+        parts = flat.addcmul_(noise, torch.cat(spreads)).split(sizes)
         return {
-            name: torch.addcmul(weight, part.view_as(weight), weight.std(correction=0))
-            for (name, weight), part in zip(weights.items(), parts, strict=True)
+            name: part.view_as(weights[name]) for name, part in zip(weights, parts, strict=True)
         }
 
     def _drop(self, on: Tensor, h: Tensor) -> Tensor:
