@@ -144,10 +144,15 @@ class Batch:
 
         Each factor has ``n_graphs + 1`` numbers; the last takes the absent nodes.
         """
-        stream = torch.arange(k, device=self.graph.device)[:, None]
-        return torch.where(self.present > 0, self.graph, self.n_graphs) + stream * (
-            self.n_graphs + 1
-        )
+        if k not in self._pool_indices:
+            n = self.n_graphs + 1
+            starts = torch.arange(0, k * n, n, device=self.graph.device)[:, None]
+            self._pool_indices[k] = torch.where(self.present > 0, self.graph, n - 1) + starts
+        return self._pool_indices[k]
+
+    @cached_property
+    def _pool_indices(self) -> dict[int, Tensor]:
+        return {}
 
     def twice(self) -> Self:
         """Return two copies in one batch, so that two views need one pass."""

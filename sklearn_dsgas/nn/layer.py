@@ -118,17 +118,22 @@ class MixedLayer(nn.Module):
             outputs = torch.cat([_output(own) for own in terms])
             return (alpha @ outputs.flatten(1)).view(-1, *outputs.shape[1:])
 
+        flat = [(share, term) for share, own in zip(alpha.T, terms, strict=True) for term in own]
+        shares = torch.stack([share for share, _ in flat])
+        folded = shares[..., None, None] * torch.stack([term.weight for _, term in flat])[:, None]
         weights: dict[int, Tensor] = {}
-        inputs, biases = {}, []
-        for share, own in zip(alpha.T[..., None, None], terms, strict=True):
-            for x, weight, bias in own:
-                key, folded = id(x), share * weight
-                inputs[key], weights[key] = x, weights[key] + folded if key in weights else folded
-                biases += [] if bias is None else [share * bias]
-        total = sum(biases, h.new_zeros(1))
-        return linear([*inputs.values()], [*weights.values()], total, batch.coarse)
+        inputs = {id(term.x): term.x for _, term in flat}
+        for (_, term), weight in zip(flat, folded, strict=True):
+            weights[id(term.x)] = weights[id(term.x)] + weight if id(term.x) in weights else weight
+        bias = alpha @ torch.stack([_bias(own) for own in terms])
+        return linear([*inputs.values()], [*weights.values()], bias[:, None], batch.coarse)
+
+
+def _bias(terms: list[Term]) -> Tensor:
+    """Return the bias of an operation, which is in its last term if it has one."""
+    _, weight, bias = terms[-1]
+    return weight.new_zeros(len(weight)) if bias is None else bias
 
 
 def _output(terms: list[Term]) -> Tensor:
-    bias = sum((term.bias for term in terms if term.bias is not None), terms[0].x.new_zeros(1))
-    return linear([term.x for term in terms], [term.weight for term in terms], bias)
+    return linear([term.x for term in terms], [term.weight for term in terms], _bias(terms))

@@ -71,7 +71,7 @@ class AttentionPool(nn.Module):
     def forward(self, nodes: Pooled) -> Tensor:
         """Pool the nodes."""
         h, members = nodes.h, nodes.batch.membership
-        scores = (h * self.gate.weight).sum(-1)
+        scores = h @ self.gate.weight[0]
         return members.multiply(members.softmax(scores, nodes.batch.present), h)
 
 
@@ -90,7 +90,8 @@ class SortPool(nn.Module):
         """Pool the nodes."""
         h, batch = nodes.h, nodes.batch
         (k, _, d), state = h.shape, h.detach()
-        key = torch.where(state[..., -1] != 0, state[..., -1], -1e-20 * state.sum(-1))
+        last = state[..., -1].contiguous()
+        key = torch.where(last != 0, last, state.sum(-1).mul_(-1e-20))
         rank = torch.arange(self.n_kept, device=h.device)
         chosen = nodes_at(rank, key, batch)
         top = h.reshape(-1, d).index_select(0, chosen.flatten()).view(k, -1, self.n_kept, d)

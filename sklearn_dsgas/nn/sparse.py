@@ -40,7 +40,9 @@ class SparsityPattern:
         -------
         Tensor of shape (k, n_rows, d)
         """
-        return _Product.apply(self, values.expand(len(x), -1), x)
+        values = values.expand(x.shape[0], -1)
+        is_traced = torch.is_grad_enabled() and (values.requires_grad or x.requires_grad)
+        return _Product.apply(self, values, x) if is_traced else _product(self, values, x)
 
     def row_sum(self, values: Tensor) -> Tensor:
         """Sum values of shape (..., n_entries) over each row, to (..., n_rows)."""
@@ -49,13 +51,8 @@ class SparsityPattern:
 
     def softmax(self, scores: Tensor, weight: Tensor) -> Tensor:
         """Normalise ``weight * exp(scores)``, of shape (k, n_entries), over each row."""
-        row = self.row.expand_as(scores)
         # An entry of weight zero must neither set the shift nor overflow.
-        scores = scores + weight.log()
-        top = scores.new_full((len(scores), self.shape[0]), torch.finfo(scores.dtype).min)
-        top.scatter_reduce_(1, row, scores.detach(), "amax")
-        power = (scores - top.gather(1, row)).exp()
-        return power / self.row_sum(power).clamp(min=1e-30).gather(1, row)
+        return _Softmax.apply(self, scores + weight.log())
 
     @cached_property
     def transposed(self) -> tuple["SparsityPattern", Tensor]:
@@ -79,14 +76,10 @@ class SparsityPattern:
 def _product(pattern: SparsityPattern, values: Tensor, x: Tensor) -> Tensor:
     k, _, d = x.shape
     offsets, columns = pattern.diagonal(k)
+    flat, weights = x.detach().contiguous().view(-1, d), values.detach().contiguous().view(-1)
     # On CPU this is three times as fast as torch.sparse.mm.
     out = F.embedding_bag(
-        columns,
-        x.detach().contiguous().view(-1, d),
-        offsets,
-        mode="sum",
-        per_sample_weights=values.detach().contiguous().view(-1),
-        include_last_offset=True,
+        columns, flat, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
     )
     return out.view(k, pattern.shape[0], d)
 
@@ -121,3 +114,23 @@ class _Product(torch.autograd.Function):
             transposed, order = ctx.pattern.transposed
             grad_x = _product(transposed, values.gather(1, order.expand_as(values)), grad)
         return None, grad_values, grad_x
+
+
+class _Softmax(torch.autograd.Function):
+    """Written out because autograd takes three times as many operations."""
+
+    @staticmethod
+    def forward(ctx: Any, pattern: SparsityPattern, scores: Tensor) -> Tensor:
+        row = pattern.row.expand_as(scores)
+        top = scores.new_full((len(scores), pattern.shape[0]), torch.finfo(scores.dtype).min)
+        power = (scores - top.scatter_reduce_(1, row, scores, "amax").gather(1, row)).exp_()
+        shares = power.div_(pattern.row_sum(power).clamp_(min=1e-30).gather(1, row))
+        ctx.pattern = pattern
+        ctx.save_for_backward(shares, row)
+        return shares
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        shares, row = ctx.saved_tensors
+        grad = grad * shares
+        return None, grad.addcmul_(shares, ctx.pattern.row_sum(grad).gather(1, row), value=-1)
