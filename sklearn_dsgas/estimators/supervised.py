@@ -141,7 +141,9 @@ class BaseSupervised(GraphEstimator, Generic[T]):
             model, report = add_networks(model, last.held_out, problem, searcher)
         model = model.mapped(*targets.units())
         some = labelled[:: len(labelled) // BASELINE_SAMPLES + 1]
-        baseline = model.outputs(some, device).mean(0) if given.level.name == "graphs" else None
+        # For nodes, this leaves the whole graph's outputs ready for predict.
+        outputs = model.outputs(some if given.level.name == "graphs" else some[:1], device)
+        baseline = outputs.mean(0) if given.level.name == "graphs" else None
 
         # Nothing is assigned until all is done, so a failed fit leaves the estimator as it was.
         _, self.coef_, self.intercept_, self.kernel_, self.networks_ = model

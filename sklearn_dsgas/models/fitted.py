@@ -1,17 +1,20 @@
 """Everything that a fit learns, and its use on new samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from sklearn_dsgas.features import Factors, FeatureEncoder
-from sklearn_dsgas.graphs import GraphsLike, NodesLike
+from sklearn_dsgas.graphs import GraphsLike, NodesLike, as_nodes
 from sklearn_dsgas.levels import Level, Part, typical_samples
-from sklearn_dsgas.nn import Blueprint, Model, Seeded, SuperNetwork, UserLayers
+from sklearn_dsgas.models.row_cache import RowCache
+from sklearn_dsgas.nn import Batch, Blueprint, Model, Seeded, SuperNetwork, UserLayers
 from sklearn_dsgas.objectives.scoring import SCORE_SAMPLES, SCORE_SIZE, label_free_score
 from sklearn_dsgas.spaces import Architecture, Setting
 
@@ -51,6 +54,7 @@ class FittedModel:
     fixed: Architecture | None
     settings: Mapping[str, Setting]
     clarity: Mapping[str, Sequence[float]]
+    _cache: RowCache = field(default_factory=RowCache, init=False, repr=False)
 
     @classmethod
     def from_state(
@@ -87,19 +91,38 @@ class FittedModel:
         self, X: "GraphsLike | NodesLike", device: torch.device, n_jobs: int | None = None
     ) -> np.ndarray:
         """Return the rows, of shape (n_samples, k * width)."""
-        module = self.on(device)
-        return self.level.apply(
-            self.encoder, [Part(module.network, module.rows)], X, device, n_jobs
-        )
+        width = self.module.network.k * self.module.output.width
+        return self.cached(X, partial(self._apply, Model.rows, device, n_jobs), width, Model.rows)
 
     def proba(
         self, X: "GraphsLike | NodesLike", device: torch.device, n_jobs: int | None = None
     ) -> np.ndarray:
         """Return p(k | G), of shape (n_samples, k)."""
+        compute = partial(self._apply, Model.proba, device, n_jobs)
+        return self.cached(X, compute, self.module.network.k, Model.proba)
+
+    def cached(
+        self,
+        X: "GraphsLike | NodesLike",
+        compute: Callable[["GraphsLike | NodesLike"], np.ndarray],
+        width: int,
+        *made_by: object,
+    ) -> np.ndarray:
+        """Return ``compute(X)``; for nodes, through the `RowCache`."""
+        if self.level.name == "graphs":
+            return compute(X)
+        return self._cache.rows(as_nodes(X), compute, width, made_by)
+
+    def _apply(
+        self,
+        head: Callable[[Model, Tensor, Batch], Tensor],
+        device: torch.device,
+        n_jobs: int | None,
+        X: "GraphsLike | NodesLike",
+    ) -> np.ndarray:
         module = self.on(device)
-        return self.level.apply(
-            self.encoder, [Part(module.network, module.proba)], X, device, n_jobs
-        )
+        parts = [Part(module.network, partial(head, module))]
+        return self.level.apply(self.encoder, parts, X, device, n_jobs)
 
     @property
     def factors(self) -> Factors:
@@ -113,7 +136,8 @@ class FittedModel:
 
     def factor_scores(self, X: "GraphsLike | NodesLike") -> np.ndarray:
         """Return each sample's place along each factor, of shape (n_samples, k)."""
-        return self.level.factor_scores(self.encoder, self.factors, X)
+        compute = partial(self.level.factor_scores, self.encoder, self.factors)
+        return self.cached(X, compute, self.module.network.k, self.factors)
 
     def score(self, X: "GraphsLike | NodesLike", device: torch.device) -> float:
         """Return the label-free score on an evenly spread part of the samples."""

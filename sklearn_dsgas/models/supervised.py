@@ -61,7 +61,12 @@ class SupervisedModel(NamedTuple):
     ) -> np.ndarray:
         """Return logits or targets, of shape (n_samples, n_outputs)."""
         level, encoder = self.embedder.level, self.embedder.encoder
-        return level.apply(encoder, self.parts(device), X, device, n_jobs) + self.intercept
+
+        def compute(X: "GraphsLike | NodesLike") -> np.ndarray:
+            return level.apply(encoder, self.parts(device), X, device, n_jobs)
+
+        made_by = self.coef, self.kernel, self.networks
+        return self.embedder.cached(X, compute, len(self.coef), *made_by) + self.intercept
 
     def parts(self, device: torch.device) -> list[Part]:
         """Return each network that has a share in the outputs, with its head, on a device."""
