@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn_dsgas.features.averaging import log_degree
 from sklearn_dsgas.features.layout import Content, Encoded
 from sklearn_dsgas.graphs import Matrix
-from sklearn_dsgas.graphs.matrices import dense, stack
+from sklearn_dsgas.graphs.matrices import dense, stack, times
 
 REDUCED = 24
 """Wide attributes are reduced to so many directions."""
@@ -113,7 +113,7 @@ class Descriptors(ABC):
         x = _attributes(encoded)
         groups = encoded.layout.holding(Content.CHEMISTRY, Content.STRUCTURE)
         structure = (dense(encoded.inputs[group.name]) for group in groups)
-        return [dense(x if self.basis is None else x @ self.basis), *structure]
+        return [dense(x if self.basis is None else times(x, self.basis)), *structure]
 
     @staticmethod
     def _of_samples(x: Matrix, encoded: Encoded) -> Matrix:

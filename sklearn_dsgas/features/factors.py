@@ -8,6 +8,7 @@ import numpy as np
 from sklearn_dsgas.features.descriptors import Measures
 from sklearn_dsgas.features.layout import Encoded
 from sklearn_dsgas.features.rotation import rotation
+from sklearn_dsgas.graphs.matrices import times
 
 FIT_SAMPLES = 20_000
 RELIABILITY_POWER = 1.5
@@ -108,7 +109,7 @@ class Factors:
         levelled = _levelled(
             self.descriptors.transform(encoded), self.centre, self.spread, self.limit
         )
-        return (levelled @ self.projection - self.offset).astype(np.float32)
+        return (times(levelled, self.projection) - self.offset).astype(np.float32)
 
 
 class _Components(NamedTuple):

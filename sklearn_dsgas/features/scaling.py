@@ -12,7 +12,7 @@ from sklearn_dsgas.features.vocabulary import is_indicator, learn_vocabulary, lo
 from sklearn_dsgas.graphs import Columns, Matrix, offsets
 from sklearn_dsgas.graphs.column_types import as_numbers, category_columns, distinct_values
 from sklearn_dsgas.graphs.errors import RowError
-from sklearn_dsgas.graphs.matrices import MAX_DENSE_WIDTH, dense, hash_rows, select, stack
+from sklearn_dsgas.graphs.matrices import MAX_DENSE_WIDTH, dense, hash_rows, select, stack, times
 from sklearn_dsgas.graphs.text import spell_numbers
 
 MAX_MAGNITUDE = 1e4
@@ -80,7 +80,7 @@ class ColumnScaler:
 
     def colours(self, x: Matrix) -> np.ndarray:
         """Return an integer for each row of `transform`, the same wherever the categories are."""
-        sums = (x @ self._keys).astype(np.int64)
+        sums = times(x, self._keys).astype(np.int64)
         return sums[:, 0] + (sums[:, 1] << 20) + (sums[:, 2] << 40)
 
     @cached_property

@@ -77,10 +77,13 @@ class Structure:
         walked = np.minimum(trees, component_size)
         balls = counted * (walked / counted) ** (2 * counted / self.ball_limit - 1).clip(0, 1)
 
-        log_degree, knots = np.log1p(degree), np.log1p(self.degree_knots)
-        local = [
+        log_degree, knots = np.log1p(np.arange(degree.max() + 1)), np.log1p(self.degree_knots)
+        by_degree = [
             log_degree,
             *(np.interp(log_degree, knots, knot) for knot in np.eye(len(knots))),
+        ]
+        local = [
+            *np.array(by_degree, np.float32).take(degree.astype(int), axis=1),
             np.log((in_degree + 1) / (out_degree + 1)),
             np.log1p(triangles),
             2 * triangles / np.maximum(degree * (degree - 1), 1),

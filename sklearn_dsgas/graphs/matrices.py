@@ -31,6 +31,15 @@ def dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
+def times(matrix: Matrix, x: np.ndarray) -> np.ndarray:
+    """Return ``matrix @ x`` without waking numpy's threads, which then spin and hold torch's up."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix @ x
+    kind = np.result_type(matrix, x)
+    left, right = (torch.from_numpy(np.require(a, kind, ["C", "W"])) for a in (matrix, x))
+    return (left @ right).numpy()
+
+
 def compact(matrix: Matrix) -> Matrix:
     """Choose between dense and sparse by the values, so that the format given plays no part."""
     n_rows, width = matrix.shape
