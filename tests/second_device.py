@@ -21,6 +21,7 @@ INDEXING = {aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_}
 class Remote(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl
 
+    @torch.inference_mode(False)  # A view of a normal tensor must be a normal one.
     def __new__(cls, held):
         layout = {"strides": held.stride(), "storage_offset": held.storage_offset()}
         self = cls._make_wrapper_subclass(
@@ -50,6 +51,10 @@ class Operations(TorchDispatchMode):
 
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
         kwargs = kwargs or {}
+        if torch.is_inference_mode_enabled():  # Operations such as reshape then arrive whole.
+            with self:
+                if (result := op.decompose(*args, **kwargs)) is not NotImplemented:
+                    return result
         operands = [x for x in tree_leaves((args, kwargs)) if isinstance(x, torch.Tensor)]
         reads_remote = any(isinstance(x, Remote) for x in operands)
         writes_remote = kwargs["device"].type == DEVICE if kwargs.get("device") else reads_remote

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from sklearn_dsgas.features import Encoded
 from sklearn_dsgas.nn.batch import Batch
-from sklearn_dsgas.nn.features import SparseRows, take_rows, to_features
+from sklearn_dsgas.nn.features import Rows, SparseRows, dense, take_rows, to_features
 
 
 class Shape(NamedTuple):
@@ -55,14 +55,11 @@ class GraphStore:
             return torch.as_tensor(array, dtype=kind, device=device)
 
         source, target = graphs.global_edges()
-        looped_source, looped_target, given = with_loops(
-            source, target, np.arange(graphs.node_ptr[-1])
-        )
-        self._source, self._target = put(looped_source, torch.long), put(looped_target, torch.long)
-        self._weight = put(np.append(encoded.weights, 0)[given], dtype)
-        self._loop = put(given < 0, dtype)
-        self._node_ptr = put(graphs.node_ptr.copy(), torch.long)
-        self._edge_ptr = put(graphs.edge_ptr + graphs.node_ptr, torch.long)
+        *ends, given = with_loops(source, target, np.arange(graphs.node_ptr[-1]))
+        self._ends = put(np.stack(ends), torch.long)
+        self._weights = put(np.stack([np.append(encoded.weights, 0)[given], given < 0]), dtype)
+        self._starts = np.stack([graphs.node_ptr, graphs.edge_ptr + graphs.node_ptr])
+        self._node_ptr, self._edge_ptr = put(self._starts, torch.long)
         self._inputs = {name: to_features(x, device, dtype) for name, x in encoded.inputs.items()}
         self._scores = None if encoded.scores is None else put(encoded.scores, dtype)
         self._colour = self._edge_colour = None
@@ -89,7 +86,23 @@ class GraphStore:
 
     def batch(self, index: np.ndarray) -> Batch:
         """Return the graphs at the given positions."""
-        return self.gather(torch.as_tensor(index, device=self.device), self.shape(index))
+        on_device, shape = torch.as_tensor(index, device=self.device), self.shape(index)
+        if not len(index) or (np.diff(index) != 1).any():
+            return self.gather(on_device, shape)
+        # Graphs that follow each other, as in transform, need no copies.
+        first_node, first_edge = self._starts[:, index[0]].tolist()
+        nodes = slice(first_node, first_node + shape.n_nodes)
+        edges = slice(first_edge, first_edge + shape.n_edges)
+        counts = self._node_ptr[index[0] : index[-1] + 2].diff()
+        return self._batch(
+            on_device,
+            nodes,
+            edges,
+            ends=self._ends[:, edges] - first_node,
+            weights=self._weights[:, edges],
+            graph=torch.repeat_interleave(counts, output_size=shape.n_nodes),
+            present=self._weights.new_ones(shape.n_nodes),
+        )
 
     def gather(self, index: Tensor, shape: Shape) -> Batch:
         """Gather graphs by index arithmetic alone, padded to `shape`."""
@@ -103,23 +116,42 @@ class GraphStore:
             shape.n_nodes - n_nodes
         ) // (shape.n_edges - n_edges).clamp(min=1) + n_nodes
 
-        def ends(stored: Tensor) -> Tensor:
-            return torch.where(real, stored.index_select(0, edges) - shift, spare)
+        return self._batch(
+            index,
+            nodes,
+            edges,
+            ends=torch.where(real, self._ends.gather(1, edges.expand(2, -1)) - shift, spare),
+            weights=self._weights.gather(1, edges.expand(2, -1)) * real,
+            graph=graph,
+            present=present.to(self._weights.dtype),
+        )
 
-        def rows(stored: Tensor | None, wanted: Tensor) -> Tensor | None:
-            return None if stored is None else stored.index_select(0, wanted)
+    def _batch(
+        self,
+        index: Tensor,
+        nodes: Rows,
+        edges: Rows,
+        *,
+        ends: Tensor,
+        weights: Tensor,
+        graph: Tensor,
+        present: Tensor,
+    ) -> Batch:
+        def rows(stored: Tensor | None, wanted: Rows) -> Tensor | None:
+            return None if stored is None else dense(take_rows(stored, wanted))
 
+        (source, target), (weight, loop) = ends, weights
         return Batch(
             layout=self.layout,
             inputs={name: take_rows(x, nodes) for name, x in self._inputs.items()},
-            source=ends(self._source),
-            target=ends(self._target),
-            weight=self._weight.index_select(0, edges) * real,
-            loop=self._loop.index_select(0, edges) * real,
+            source=source,
+            target=target,
+            weight=weight,
+            loop=loop,
             edge_inputs=None if self._edge_inputs is None else take_rows(self._edge_inputs, edges),
             graph=graph,
-            present=present.to(self._weight.dtype),
-            n_graphs=shape.n_graphs,
+            present=present,
+            n_graphs=len(index),
             index=index,
             colour=rows(self._colour, nodes),
             edge_colour=rows(self._edge_colour, edges),

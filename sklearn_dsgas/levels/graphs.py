@@ -187,7 +187,7 @@ def _run(
     start: int,
     graphs: Packed,
 ) -> tuple[np.ndarray, Notes]:
-    with starting_at(start), torch.no_grad():
+    with starting_at(start), torch.inference_mode():
         encoded = encoder.transform(graphs)
         batches = _batches(parts[0].network, GraphStore(encoded, device), np.arange(len(graphs)))
         sums = [reduce(add, (head(network(b), b) for network, head in parts)) for b in batches]

@@ -20,12 +20,13 @@ class SparseRows(NamedTuple):
 
 
 Features: TypeAlias = Tensor | SparseRows
+Rows: TypeAlias = Tensor | slice
 
 
 def to_features(matrix: Matrix, device: torch.device, dtype: torch.dtype) -> Features:
     """Put a numpy or scipy matrix on the device."""
     if isinstance(matrix, np.ndarray):
-        return torch.as_tensor(matrix, dtype=dtype, device=device)
+        return torch.as_tensor(matrix, dtype=dtype, device=device).contiguous()
     return SparseRows(
         torch.as_tensor(matrix.indptr, dtype=torch.long, device=device),
         torch.as_tensor(matrix.indices, dtype=torch.long, device=device),
@@ -40,12 +41,12 @@ def dense(x: Features) -> Tensor:
     return x
 
 
-def take_rows(x: Features, rows: Tensor) -> Features:
+def take_rows(x: Features, rows: Rows) -> Features:
     """Return the given rows of a matrix."""
     if isinstance(x, Tensor):
-        return x.index_select(0, rows)
-    starts = x.ptr[rows]
-    counts = x.ptr[rows + 1] - starts
+        return x[rows] if isinstance(rows, slice) else x.index_select(0, rows)
+    starts = x.ptr[:-1][rows]
+    counts = x.ptr[1:][rows] - starts
     ptr = torch.nn.functional.pad(counts.cumsum(0), (1, 0))
     shift = (starts - ptr[:-1]).repeat_interleave(counts)
     entries = shift + torch.arange(len(shift), device=shift.device)
