@@ -12,13 +12,14 @@ from torch.testing import assert_close
 from torch_geometric import nn as pyg
 
 from sklearn_dsgas import Architecture, AutoGNNSpace, DSGASTransformer, Trials
-from sklearn_dsgas.nn import Seeded, SuperNetwork
+from sklearn_dsgas.nn import Mixture, Seeded, SuperNetwork
 from sklearn_dsgas.nn.autognn import norms
 from sklearn_dsgas.nn.autognn.messages import Propagation, Reduction
 from sklearn_dsgas.nn.autognn.recurrent import LayerAttention
 from sklearn_dsgas.spaces.autognn import PROPAGATIONS, REDUCTIONS
 from tests.helpers import (
     QUICK,
+    assert_same_function,
     assert_same_rows,
     generator,
     make_blueprint,
@@ -105,6 +106,19 @@ def test_every_option_has_an_effect_of_its_own(slot):
         network.choose({slot: [option]})
         outputs.append(network(replace(batch, generator=generator())).flatten())
     assert torch.pdist(torch.stack(outputs)).min() > 1e-6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_running_only_the_chosen_options_equals_running_all(seed):
+    with Seeded(generator()):
+        network = SuperNetwork(make_blueprint(BATCH.layout, 3, "wide", 4, AutoGNNSpace())).double()
+    rng = np.random.default_rng(seed)
+    network.choose({slot: rng.choice(options, 3).tolist() for slot, options in SLOTS.items()})
+    chosen, every = (
+        network(replace(BATCH, generator=generator()), mixture)
+        for mixture in (network.mixture(), Mixture(network.mixture()))
+    )
+    assert_same_function(chosen, every, [*network.weights().values()])
 
 
 @given(seed=st.integers(0, 10**6))

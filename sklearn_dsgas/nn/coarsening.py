@@ -116,10 +116,7 @@ class Clusters(nn.Module):
     def forward(self, h: Tensor, batch: Batch) -> Scored:
         """Score states of shape (k, n_nodes, d), none of which is negative."""
         members, adjacency = (batch.looped_weight > 0).to(h.dtype), batch.adjacency
-        sent = h.index_select(1, batch.source) * members[..., None]
-        top = torch.zeros_like(h).scatter_reduce(
-            1, batch.target[:, None].expand_as(sent), sent, "amax"
-        )
+        top = batch.incidence[1].maximum(members, h.index_select(1, batch.source))
         attention = self.query(top)[:, batch.target, 0] + self.key(h)[:, batch.source, 0]
         h = adjacency.multiply(adjacency.softmax(F.leaky_relu(attention, 0.2), members), h)
         theirs, ours, root = self.fitness(h).unbind(2)

@@ -14,7 +14,7 @@ from sklearn_dsgas.nn.blueprint import Blueprint
 from sklearn_dsgas.nn.building import build_input, build_layers, build_readout
 from sklearn_dsgas.nn.coarsening import Coarsening
 from sklearn_dsgas.nn.layer import Layer, UserLayers
-from sklearn_dsgas.nn.mixing import Mixture
+from sklearn_dsgas.nn.mixing import Mixture, Support, support_of
 from sklearn_dsgas.nn.norm import FactorNorm
 from sklearn_dsgas.nn.scales import Calibrated
 from sklearn_dsgas.spaces import Kind
@@ -47,7 +47,7 @@ class SuperNetwork(nn.Module):
         super().__init__()
         self.blueprint, self.slots, self.k = blueprint, blueprint.slots, blueprint.k
         self._draw: Mixture | None = None
-        self._support: dict[str, list[int]] = {}
+        self._support: Support = {}
         self.register_load_state_dict_post_hook(_find_support)
         slots, k, d = self.slots, self.k, blueprint.hidden_size
 
@@ -189,6 +189,4 @@ class SuperNetwork(nn.Module):
 
 def _find_support(network: SuperNetwork, *_: object) -> None:
     """Note which options some factor has, after the logits were set."""
-    for slot in network.slots:
-        offered = network.logits[slot].isfinite().any(0).tolist()
-        network._support[slot] = [i for i, is_offered in enumerate(offered) if is_offered]
+    network._support = {slot: support_of(network.logits[slot]) for slot in network.slots}

@@ -53,16 +53,18 @@ class FactorNorm(nn.Module):
             else:
                 self.register_buffer(name, start, persistent=False)
 
-    def forward(self, x: Tensor, present: Tensor | None = None) -> Tensor:
-        """Normalise `x`, of shape (k, n, width), by the rows where `present` is one."""
+    def forward(
+        self, x: Tensor, present: Tensor | None = None, factors: slice = slice(None)
+    ) -> Tensor:
+        """Normalise some factors' `x`, of shape (k, n, width), by the rows that are `present`."""
         if not self.training:
-            scale = self.gain * (self.variance + self.eps).rsqrt()
-            return torch.addcmul(self.shift - self.mean * scale, x, scale)
+            scale = self.gain * (self.variance[factors] + self.eps).rsqrt()
+            return torch.addcmul(self.shift - self.mean[factors] * scale, x, scale)
         present = x.new_ones(x.shape[1]) if present is None else present
         share = (present / present.sum(-1, keepdim=True))[..., None]
         out, mean, variance = _Normalise.apply(x, share, self.gain, self.shift, self.eps)
-        self.mean.copy_(mean)
-        self.variance.copy_(unit_if_constant(variance, mean.square()))
+        self.mean[factors] = mean
+        self.variance[factors] = unit_if_constant(variance, mean.square())
         return out
 
 

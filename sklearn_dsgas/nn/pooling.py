@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -29,7 +28,8 @@ class Pooled:
     @cached_property
     def max(self) -> Tensor:
         """The maximum over each graph's nodes."""
-        top, batch = _Maximum.apply(self.h, self.batch), self.batch
+        batch = self.batch
+        top = batch.membership.maximum(batch.present.detach(), self.h)
         if not batch.present.requires_grad:
             return top
         # For explanations: the nodes at the top share its slope, whatever their rounding errors.
@@ -140,25 +140,3 @@ def make_pooling(name: str, d: int, sort_nodes: int) -> nn.Module:
     if name == "set2set":
         return Set2Set(d)
     return AttentionPool(d) if name == "attention" else PlainPool(name)
-
-
-class _Maximum(torch.autograd.Function):
-    """Written out because the backward of scatter_reduce makes many more passes."""
-
-    @staticmethod
-    def forward(ctx: Any, h: Tensor, batch: Batch) -> Tensor:
-        (k, _, d), index = h.shape, batch.pool_index(len(h)).flatten()
-        top = h.new_zeros(k * (batch.n_graphs + 1), d)
-        spread = index[:, None].expand(-1, d)
-        top.scatter_reduce_(0, spread, h.reshape(-1, d), "amax", include_self=False)
-        ctx.batch = batch
-        ctx.save_for_backward(h, top, index)
-        return top.view(k, -1, d)[:, :-1]
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        h, top, index = ctx.saved_tensors
-        is_top = top.index_select(0, index).view_as(h).eq_(h)
-        ties = ctx.batch.membership.multiply(ctx.batch.present, is_top)
-        share = nn.functional.pad(grad / ties.clamp(min=1), (0, 0, 0, 1))
-        return is_top.mul_(share.flatten(0, 1).index_select(0, index).view_as(h)), None

@@ -54,6 +54,13 @@ class SparsityPattern:
         # An entry of weight zero must neither set the shift nor overflow.
         return _Softmax.apply(self, scores + weight.log())
 
+    def maximum(self, live: Tensor, x: Tensor) -> Tensor:
+        """Return each row's maximum, or zero, where every entry has a column of its own.
+
+        `x` has shape (k, n_entries, d), and only the entries count where `live` is one.
+        """
+        return _Maximum.apply(self, live, x)
+
     @cached_property
     def transposed(self) -> tuple["SparsityPattern", Tensor]:
         """The transposed pattern, and the order in which it holds the entries."""
@@ -134,3 +141,27 @@ class _Softmax(torch.autograd.Function):
         shares, row = ctx.saved_tensors
         grad = grad * shares
         return None, grad.addcmul_(shares, ctx.pattern.row_sum(grad).gather(1, row), value=-1)
+
+
+class _Maximum(torch.autograd.Function):
+    """Written out because the backward of scatter_reduce makes many more passes."""
+
+    @staticmethod
+    def forward(ctx: Any, pattern: SparsityPattern, live: Tensor, x: Tensor) -> Tensor:
+        (k, _, d), n = x.shape, pattern.shape[0] + 1
+        starts = torch.arange(0, k * n, n, device=x.device)[:, None]
+        # The other entries go to a spare row.
+        index = (torch.where(live > 0, pattern.row, n - 1) + starts).flatten()
+        top = x.new_zeros(k * n, d)
+        spread = index[:, None].expand(-1, d)
+        top.scatter_reduce_(0, spread, x.reshape(-1, d), "amax", include_self=False)
+        ctx.pattern = pattern
+        ctx.save_for_backward(x, live, top, index)
+        return top.view(k, n, d)[:, :-1]
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, None, Tensor]:
+        x, live, top, index = ctx.saved_tensors
+        is_top = top.index_select(0, index).view_as(x).eq_(x)
+        share = F.pad(grad / ctx.pattern.multiply(live, is_top).clamp(min=1), (0, 0, 0, 1))
+        return None, None, is_top.mul_(share.flatten(0, 1).index_select(0, index).view_as(x))

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn import Mixture, SuperNetwork
+from sklearn_dsgas.nn.mixing import support_of
 from sklearn_dsgas.search.evidence import Choices
 from sklearn_dsgas.spaces import Kind
 
@@ -31,9 +32,7 @@ class Ties(nn.Module):
             self.logits[slot.name] = torch.tensor(
                 is_open, dtype=like.dtype, device=like.device
             ).log()
-            self.support[slot.name] = [
-                i for i, own in enumerate(zip(*is_open, strict=True)) if any(own)
-            ]
+            self.support[slot.name] = support_of(self.logits[slot.name])
 
     def mixture(self, network: SuperNetwork, temperature: Tensor | float = 1.0) -> Mixture:
         """Return the network's mixture, with the tied operations mixed in (Eq. 4 and 13)."""

@@ -1,7 +1,7 @@
 """A layer whose every part is a mixture (the survey's Eq. 17.2 and 17.4)."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 import torch
 from torch import Tensor, nn
@@ -64,36 +64,64 @@ class AutoGNNLayer(Layer):
 
     def convolve(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
         """Pass the messages; see `Layer.convolve`."""
-        x = self.project(self._drop(h, batch, mixture)).expand(self.k, -1, -1)
-        weight = self._mix(Kind.PROPAGATION, mixture, lambda part: part(x, batch))
-        weight = weight if (gate := self.gate(batch)) is None else weight * gate
+        gate, uniform = self.gate(batch), None
+        if batch.generator is not None and any(self.rates):
+            uniform = torch.empty_like(h[:1]).uniform_(generator=batch.generator)
 
-        def aggregate(part: nn.Module) -> Tensor:
-            if isinstance(part, UserLayer):
-                return part(Messages(x, batch))[0].x
-            return part(x, weight, batch)
+        def run(own: Mixture, h: Tensor) -> Tensor:
+            if uniform is not None:
+                h = h * _mix(own, self.dropout.name, lambda i: _mask(uniform, self.rates[i]))
+            x = self.project(h)
+            weight = self._mix(Kind.PROPAGATION, own, lambda part: part(x, batch))
+            weight = weight if gate is None else weight * gate
 
-        both = x[:, batch.rows] + self._mix(Kind.AGGREGATION, mixture, aggregate)
-        return self._mix(Kind.COMBINATION, mixture, lambda part: part(both))
+            def aggregate(part: nn.Module) -> Tensor:
+                if isinstance(part, UserLayer):
+                    return part(Messages(x, batch))[0].x
+                return part(x, weight, batch)
+
+            both = x[:, batch.rows] + self._mix(Kind.AGGREGATION, own, aggregate)
+            return self._mix(Kind.COMBINATION, own, lambda part: part(both))
+
+        return self._by_factor(run, mixture, h)
 
     def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
         """Finish the layer; see `Layer.activate`."""
-        x = self._mix(Kind.NORMALISATION, mixture, lambda part: part(x, batch))
-        x = self._mix(Kind.ACTIVATION, mixture, lambda part: part(x))
-        gates = {s.source: mixture[s.name][:, s.options.index("on")] for s in self.skips}
-        off = x.new_zeros(self.k)
-        skips = [(gates.get(j, off)[:, None, None], h) for j, h in enumerate(states)]
-        return self._mix(Kind.JOINING, mixture, lambda part: part(x, skips))
+
+        def run(own: Mixture, x: Tensor, *states: Tensor) -> Tensor:
+            x = self._mix(Kind.NORMALISATION, own, lambda part: part(x, batch, own.factors))
+            x = self._mix(Kind.ACTIVATION, own, lambda part: part(x))
+            gates = {
+                slot.source: own[slot.name][:, on, None, None]
+                for slot in self.skips
+                if (on := slot.options.index("on")) in own.used(slot.name)
+            }
+            skips = [(gates.get(j), h) for j, h in enumerate(states)]
+            return self._mix(Kind.JOINING, own, lambda part: part(x, skips))
+
+        return self._by_factor(run, mixture, x, *states)
+
+    def _by_factor(self, run: Callable[..., Tensor], mixture: Mixture, *xs: Tensor) -> Tensor:
+        """Run the factors one by one where their options differ, so that none runs another's."""
+        slots = (self.dropout, *self.slots.values(), *self.skips)
+        mixtures = mixture.apart([slot.name for slot in slots])
+        parts = (x.expand(self.k, -1, -1).chunk(len(mixtures)) for x in xs)
+        return torch.cat([run(*own) for own in zip(mixtures, *parts, strict=True)])
 
     def _mix(self, kind: Kind, mixture: Mixture, run: Callable[[nn.Module], Tensor]) -> Tensor:
-        return mix(mixture[self.slots[kind].name], map(run, self.parts[kind].children()))
+        parts = list(self.parts[kind].children())
+        return _mix(mixture, self.slots[kind].name, lambda i: run(parts[i]))
 
-    def _drop(self, h: Tensor, batch: Batch, mixture: Mixture) -> Tensor:
-        if batch.generator is None or not any(self.rates):
-            return h
-        uniform = torch.empty_like(h[:1]).uniform_(generator=batch.generator)
-        masks = ((uniform >= rate).to(h.dtype) / (1 - rate) for rate in self.rates)
-        return h * mix(mixture[self.dropout.name], masks)
+
+def _mix(mixture: Mixture, slot: str, run: Callable[[int], Tensor]) -> Tensor:
+    """Mix the outputs of those options that have any weight."""
+    if len(used := mixture.used(slot)) == 1:
+        return run(used[0])
+    return mix(torch.stack([mixture[slot][:, i] for i in used], dim=1), map(run, used))
+
+
+def _mask(uniform: Tensor, rate: float) -> Tensor:
+    return (uniform >= rate).to(uniform.dtype) / (1 - rate)
 
 
 class Joining(nn.Module):
@@ -105,15 +133,15 @@ class Joining(nn.Module):
         self.out = nn.Linear(n_states * d, d) if name == "concat" else nn.Identity()
         self.join = LayerAttention(d) if name == "lstm" else nn.Identity()
 
-    def forward(self, x: Tensor, skips: list[tuple[Tensor, Tensor]]) -> Tensor:
-        """Join `x` with states of its shape (k, n_nodes, d), each with a gate from 0 to 1."""
+    def forward(self, x: Tensor, skips: list[tuple[Tensor | None, Tensor]]) -> Tensor:
+        """Join `x`, of shape (k, n_nodes, d), with states that have gates up to 1; None is 0."""
         if self.name == "sum":
-            return sum((gate * h for gate, h in skips), x)
+            return sum((gate * h for gate, h in skips if gate is not None), x)
         # What stands in for a closed skip leaves the result as if the skip were not there.
         closed = torch.zeros_like(x) if self.name == "concat" else x
-        states = [*(closed.lerp(h, gate) for gate, h in skips), x]
+        states = [*(closed if gate is None else closed.lerp(h, gate) for gate, h in skips), x]
         if self.name == "max":
-            return torch.stack(states).max(0).values
+            return reduce(torch.maximum, (h for h in states if h is not x), x)
         return self.out(torch.cat(states, -1)) if self.name == "concat" else self.join(states)
 
 

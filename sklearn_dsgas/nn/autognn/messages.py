@@ -32,16 +32,18 @@ class Propagation(nn.Module):
         return batch.adjacency.softmax(self._scores(x, batch), batch.looped_weight)
 
     def _scores(self, x: Tensor, batch: Batch) -> Tensor:
-        x = x if self.name == "gene_linear" else x @ self.attention
-        i, j = x[:, batch.rows].index_select(1, batch.target), x.index_select(1, batch.source)
         if self.name == "gene_linear":
-            return (i + j).tanh() @ self.attention
-        forward = i[..., 0] + j[..., 1]
+            own = x[:, batch.rows].index_select(1, batch.target)
+            return (own + x.index_select(1, batch.source)).tanh() @ self.attention
+        ends = self.attention.T @ x.mT
+        i = ends[..., batch.rows].gather(2, batch.target.expand(len(x), 2, -1)).unbind(1)
+        j = ends.gather(2, batch.source.expand(len(x), 2, -1)).unbind(1)
+        forward = i[0] + j[1]
         match self.name:
             case "gat":
                 return F.leaky_relu(forward, 0.2)
             case "sym_gat":
-                return F.leaky_relu(forward, 0.2) + F.leaky_relu(j[..., 0] + i[..., 1], 0.2)
+                return F.leaky_relu(forward, 0.2) + F.leaky_relu(j[0] + i[1], 0.2)
             case "linear":
                 return forward.tanh()
         return forward
@@ -56,14 +58,11 @@ class Reduction(nn.Module):
 
     def forward(self, x: Tensor, weight: Tensor, batch: Batch) -> Tensor:
         """Reduce states of shape (k, n_nodes, d) with weights of shape (k, n_edges)."""
-        live = batch.looped_weight > 0
+        live = (batch.looped_weight > 0).to(x.dtype)
         if self.name == "max":
-            messages = x.index_select(1, batch.source) * weight[..., None]
-            # A masked edge goes to a spare row.
-            rows = torch.where(live, batch.target, batch.n_nodes)[:, None].expand_as(messages)
-            top = x.new_zeros(len(x), batch.n_nodes + 1, x.shape[2])
-            return top.scatter_reduce(1, rows, messages, "amax", include_self=False)[:, :-1]
+            to_edges, to_nodes = batch.incidence
+            return to_nodes.maximum(live, to_edges.multiply(weight, x))
         total = batch.adjacency.multiply(weight, x)
         if self.name == "sum":
             return total
-        return total / batch.adjacency.row_sum(live.to(x.dtype)).clamp(min=1)[:, None]
+        return total / batch.adjacency.row_sum(live).clamp(min=1)[:, None]

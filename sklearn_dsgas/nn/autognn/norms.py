@@ -31,18 +31,19 @@ class Normalisation(nn.Module):
             case "graph":
                 self.norm = GraphNorm(d, eps=self.eps)
 
-    def forward(self, x: Tensor, batch: Batch) -> Tensor:
-        """Normalise states of shape (k, n_nodes, d)."""
+    def forward(self, x: Tensor, batch: Batch, factors: slice = slice(None)) -> Tensor:
+        """Normalise some factors' states, of shape (k, n_nodes, d)."""
         match self.name:
             case "none":
                 return x
             case "node":
-                return x * (x.var(-1, correction=0, keepdim=True) + self.eps).rsqrt()
+                variance = (x - x.mean(-1, keepdim=True)).square().mean(-1, keepdim=True)
+                return x * (variance + self.eps).rsqrt()
             case "batch":
-                return self.norm(x, batch.present)
+                return self.norm(x, batch.present, factors)
             case "group":
                 groups = self.assign(x).softmax(-1)[..., None] * x[:, :, None]
-                normalised = self.norm(groups.flatten(2), batch.present).view_as(groups)
+                normalised = self.norm(groups.flatten(2), batch.present, factors).view_as(groups)
                 return x + self.share * normalised.sum(2)
         graph, n_graphs = batch.pool_index(len(x)).flatten(), len(x) * (batch.n_graphs + 1)
         return self.norm(x.flatten(0, 1), graph, n_graphs).view_as(x)

@@ -1,8 +1,9 @@
 """Attention over a node's layers by a bidirectional LSTM (Xu et al. 2018)."""
 
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 
 class LayerAttention(nn.Module):
@@ -20,21 +21,24 @@ class LayerAttention(nn.Module):
 
     def forward(self, states: list[Tensor]) -> Tensor:
         """Return a weighted mean of states of shape (k, n, d)."""
+        # With the nodes along the last axis, each gate is one run in memory, which is far faster.
+        columns = [x.flatten(0, 1).T for x in states]
         both = zip(
-            self._run(states, "l0"), self._run(states[::-1], "l0_reverse")[::-1], strict=True
+            self._run(columns, "l0"), self._run(columns[::-1], "l0_reverse")[::-1], strict=True
         )
-        weights = self.att(torch.stack([torch.cat(pair, -1) for pair in both])).softmax(0)
-        return (torch.stack(states) * weights).sum(0)
+        scores = torch.stack([self.att(torch.cat(pair).T) for pair in both])
+        weights = scores.softmax(0).view(len(states), *states[0].shape[:2], 1)
+        return reduce(torch.add, map(torch.mul, states, weights))
 
-    def _run(self, states: list[Tensor], direction: str) -> list[Tensor]:
+    def _run(self, columns: list[Tensor], direction: str) -> list[Tensor]:
         names = ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
         w_in, b_in, w_own, b_own = (self.lstm[f"{name}_{direction}"] for name in names)
-        h = cell = w_own.new_zeros(1, w_own.shape[1])
-        outputs = []
-        for x in states:
-            take, keep, new, show = (F.linear(x, w_in, b_in) + F.linear(h, w_own, b_own)).chunk(
-                4, -1
+        bias, cell, outputs = (b_in + b_own)[:, None], w_own.new_zeros(()), list[Tensor]()
+        for x in columns:
+            gates = torch.addmm(bias, w_in, x)
+            take, keep, new, show = (gates.addmm_(w_own, outputs[-1]) if outputs else gates).chunk(
+                4
             )
-            cell = keep.sigmoid() * cell + take.sigmoid() * new.tanh()
-            outputs.append(h := show.sigmoid() * cell.tanh())
+            cell = torch.addcmul(keep.sigmoid() * cell, take.sigmoid(), new.tanh())
+            outputs.append(show.sigmoid() * cell.tanh())
         return outputs
