@@ -16,6 +16,8 @@ from sklearn_dsgas.objectives.validation import choose, lead, losses
 
 MAX_ANCHORS = 4096
 """The kernel compares a row with at most so many labelled ones: the Nyström method."""
+KERNEL_ROWS = 512
+"""So many rows meet the anchors at a time, which keeps their distances in the cache."""
 BANDWIDTH = 0.5
 """Over the rows' total variance; a default ``SVC()`` has 1."""
 JITTER = 1e-3
@@ -87,10 +89,11 @@ def on_device(
     squares = anchors.square().sum(1)
 
     def outputs(rows: Tensor) -> Tensor:
-        distances = torch.addmm(squares, rows, anchors.T, alpha=-2) + rows.square().sum(1, True)
-        return rows @ weight + (-kernel.gamma * distances).exp() @ dual
+        distances = torch.addmm(squares, rows, anchors.T, alpha=-2)
+        distances += rows.square().sum(1, True)
+        return rows @ weight + distances.mul_(-kernel.gamma).exp_() @ dual
 
-    return outputs
+    return lambda rows: torch.cat([outputs(part) for part in rows.split(KERNEL_ROWS)])
 
 
 def _kernel_features(
