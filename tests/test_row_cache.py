@@ -1,6 +1,7 @@
 """A few nodes' rows come from one pass over the graph, and are never stale."""
 
 import pickle
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -29,10 +30,10 @@ def passes(monkeypatch):
 
 def test_parts_of_a_graph_take_one_pass(model, passes):
     first, second = model.transform(NODES[[7, 3, 7]]), model.transform(Nodes(GRAPH, FEATURES)[50:])
+    model.transform(NODES)
     assert len(passes) == 1
-    np.testing.assert_array_equal(
-        np.r_[first, second], model.transform(NODES)[np.r_[7, 3, 7, 50:90]]
-    )
+    rows = deepcopy(model).transform(NODES)
+    np.testing.assert_array_equal(np.r_[first, second], rows[np.r_[7, 3, 7, 50:90]])
 
 
 def test_a_classifier_has_its_predictions_after_fit(model, passes):
@@ -40,14 +41,16 @@ def test_a_classifier_has_its_predictions_after_fit(model, passes):
     passes.clear()
     few = classifier.predict_proba(NODES[4:9])
     assert not passes
-    np.testing.assert_array_equal(few, classifier.predict_proba(NODES)[4:9])
+    np.testing.assert_array_equal(few, deepcopy(classifier).predict_proba(NODES)[4:9])
 
 
 def test_each_method_and_classifier_gets_its_own_result(model):
     heads = [DSGASClassifier(model, max_epochs=0).fit(NODES, y) for y in (CLASSES, CLASSES[::-1])]
     calls = [model.transform, model.factor_proba, model.factor_scores]
     for call in [*calls, *(head.predict_proba for head in heads), *calls]:
-        np.testing.assert_array_equal(call(NODES[:5]), call(NODES)[:5])
+        np.testing.assert_array_equal(
+            call(NODES[:5]), getattr(deepcopy(call.__self__), call.__name__)(NODES)[:5]
+        )
 
 
 def test_changes_to_the_features_or_to_a_result_do_no_harm(model):
@@ -56,7 +59,7 @@ def test_changes_to_the_features_or_to_a_result_do_no_harm(model):
     model.transform(nodes[:5])[:] = 0
     np.testing.assert_array_equal(model.transform(nodes[:5]), before)
     features[:, 0] = 0
-    np.testing.assert_array_equal(model.transform(nodes[:5]), model.transform(nodes)[:5])
+    np.testing.assert_array_equal(model.transform(nodes[:5]), deepcopy(model).transform(nodes)[:5])
     assert abs(model.transform(nodes[:5]) - before).max() > 0.01
 
 

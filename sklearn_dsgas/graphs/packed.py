@@ -11,7 +11,6 @@ from scipy import sparse
 from sklearn_dsgas.graphs.columns import Columns
 from sklearn_dsgas.graphs.errors import GraphError, Locator, RowError, check_size
 from sklearn_dsgas.graphs.joining import concatenate_columns
-from sklearn_dsgas.graphs.keys import keys_of
 
 Kind = Literal["node", "edge"]
 
@@ -186,9 +185,9 @@ class Packed:
     def digest(self) -> str:
         """Return a hash of the content, the same for every copy of these graphs."""
         arrays = [self.node_ptr, self.edge_ptr, self.edges, self.edge_weights(), self.weighted]
-        if len(self) == 1:  # A fit on nodes depends on their ids.
-            arrays.append(keys_of(self.ids()))
         sha = hashlib.sha256(bytes([self.origin.declined]))
+        if len(self) == 1:  # A fit on nodes depends on their ids.
+            sha.update(ascii(self.ids().tolist()).encode())
         if around := self.surroundings:
             others = {name: nodes.digest() for name, nodes in around.others.items()}
             sha.update(repr((around.node_type, others, [r[:3] for r in around.relations])).encode())

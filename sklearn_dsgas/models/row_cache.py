@@ -39,11 +39,14 @@ class RowCache:
         `made_by` holds the objects that `compute` depends on, which are compared by identity.
         """
         n_nodes, entry = int(nodes.whole.node_ptr[-1]), self._entry
-        if len(nodes) >= n_nodes or n_nodes * width > MAX_VALUES:
-            return compute(nodes)
+        entry = entry if entry and all(map(is_, entry.made_by, made_by)) else None
+        is_kept = len(nodes) < n_nodes and n_nodes * width <= MAX_VALUES
         # By content, since the features may be an array that the user has changed in place.
-        digest = nodes.whole.digest()
-        if not (entry and entry.digest == digest and all(map(is_, entry.made_by, made_by))):
-            self._entry = entry = None  # So that two results are never held at once.
-            self._entry = entry = _Entry(digest, made_by, compute(nodes.all()))
+        digest = nodes.whole.digest() if entry or is_kept else ""
+        if entry and entry.digest == digest:
+            return entry.rows[nodes.positions]
+        if not is_kept:
+            return compute(nodes)
+        self._entry = entry = None  # So that two results are never held at once.
+        self._entry = entry = _Entry(digest, made_by, compute(nodes.all()))
         return entry.rows[nodes.positions]
