@@ -3,7 +3,7 @@
 import pickle
 
 import joblib
-from common import print_table, seconds
+from common import arguments, print_table, seconds
 from distributed import Client
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -18,6 +18,7 @@ def nothing(model, graphs):
 
 
 if __name__ == "__main__":
+    arguments(__doc__)
     graphs, model, rows = fetch_graphs("PROTEINS").data, DSGASTransformer(), {}
     fit = seconds(lambda: DSGASTransformer().fit(graphs))
     tasks = [delayed(nothing)(model, graphs)] * N_TASKS

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -15,16 +16,20 @@ import numpy as np
 from sklearn_dsgas.files import replacing
 
 RESULTS = Path(os.environ.get("BENCHMARK_RESULTS", "benchmark_results"))
+MANUAL = Path(__file__).parents[2] / "docs"
+OPTIONS = argparse.Namespace(write=False)
 
 
 def arguments(doc: str | None, **lists: Iterable[Any]) -> argparse.Namespace:
-    """Parse one option for each list, which narrows it, and ``--show``."""
+    """Parse one option for each list, which narrows it, ``--show`` and ``--write``."""
     parser = argparse.ArgumentParser(description=doc)
     for name, values in lists.items():
         default = list(values)
         parser.add_argument(f"--{name}", nargs="+", type=type(default[0]), default=default)
     parser.add_argument("--show", action="store_true", help="print what is finished; run nothing")
-    return parser.parse_args()
+    parser.add_argument("--write", action="store_true", help="put the tables into the manual")
+    parser.parse_args(namespace=OPTIONS)
+    return OPTIONS
 
 
 def cell(run: Callable[[], Any] | None, *key: Any) -> Any:
@@ -63,12 +68,23 @@ def spread(values: list[float]) -> str:
 
 
 def print_table(title: str, rows: dict[Any, dict[Any, Any]]) -> None:
-    """Print a Markdown table."""
+    """Print a Markdown table; with ``--write``, also put it into the manual."""
     rows = {name: row for name, row in rows.items() if any(row.values())}
     columns = [*dict.fromkeys(column for row in rows.values() for column in row)]
     lines = [[title, *columns], ["---"] * (len(columns) + 1)]
     lines += [[name, *(row.get(column, "") for column in columns)] for name, row in rows.items()]
-    print("", *(f"| {' | '.join(map(str, line))} |" for line in lines), sep="\n", flush=True)
+    table = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+    print("\n" + table, end="", flush=True)
+    if OPTIONS.write:
+        write_table(f"<!-- {Path(sys.argv[0]).name}: {title} -->\n", table)
+
+
+def write_table(marker: str, table: str) -> None:
+    """Replace the table after a marker, on whichever page of the manual has it."""
+    for page in MANUAL.glob("*.md"):
+        before, found, rest = page.read_text("utf-8").partition(marker)
+        if found:
+            page.write_text(before + marker + table + re.sub(r"\A(\|.*\n)*", "", rest), "utf-8")
 
 
 def print_scores(title: str, scores: dict[Any, dict[Any, list[float]]]) -> None:

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from common import print_table, seconds
+from common import arguments, print_table, seconds
 from hand_written import mlp
 from supervised import NODES, load
 from torch import nn
@@ -104,4 +104,5 @@ def compare(name, *choices):
 
 
 if __name__ == "__main__":
+    arguments(__doc__)
     print_table("Milliseconds", {title: compare(*case) for title, case in CASES.items()})
