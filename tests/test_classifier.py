@@ -100,7 +100,7 @@ def test_several_labels_with_gaps(model):
 def test_the_head_is_a_logistic_regression(pretrained, y):
     rows = pretrained.transform(GRAPHS)
     head = LogisticHead.fit(rows, y[:, None], np.ones((120, 1)), C=4.0)
-    reference = LogisticRegression(C=4 / rows.var(0).sum(), tol=1e-8, max_iter=999).fit(rows, y)
+    reference = LogisticRegression(alpha=rows.var(0).sum() / 4, tol=1e-8, max_iter=999).fit(rows, y)
     logits = head(rows)[:, 0]
     proba = (logits if y.max() > 1 else torch.cat([0 * logits, logits], dim=1)).softmax(-1)
     np.testing.assert_allclose(proba, reference.predict_proba(rows), atol=0.01)

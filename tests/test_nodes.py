@@ -150,7 +150,7 @@ def test_folds_share_one_search_and_beat_the_features(tmp_path):
     ours = cross_val_score(pipeline, Nodes(GRAPH), CLASSES, cv=3).mean()
     assert ours > cross_val_score(LogisticRegression(), GRAPH.x, CLASSES, cv=3).mean() + 0.05
     train, test, y_train, y_test = train_test_split(Nodes(GRAPH), CLASSES, random_state=0)
-    grid = GridSearchCV(pipeline, {"logisticregression__C": [1, 10]}, cv=2).fit(train, y_train)
+    grid = GridSearchCV(pipeline, {"logisticregression__alpha": [1, 0.1]}, cv=2).fit(train, y_train)
     assert grid.score(test, y_test) > 0.8
     assert len(list(tmp_path.rglob("output.pkl"))) == 1
 
@@ -188,7 +188,7 @@ def test_the_protocol_chooses_regularisation_on_validation():
     x, (train, validation, test) = GRAPH.x.numpy(), random_splits(90, 0, 1)[0]
     assert sorted([*train, *validation, *test]) == list(range(90))
     assert (len(train), len(validation)) == (9, 9)
-    fits = [LogisticRegression(C=C).fit(x[train], CLASSES[train]) for C in (1e-3, 10)]
+    fits = [LogisticRegression(alpha=1 / C).fit(x[train], CLASSES[train]) for C in (1e-3, 10)]
     best = max(fits, key=lambda fit: fit.score(x[validation], CLASSES[validation]))
     found = logistic_accuracy(x, CLASSES, (train, validation, test), (1e-3, 10))
     assert found == best.score(x[test], CLASSES[test])

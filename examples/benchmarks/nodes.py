@@ -39,7 +39,7 @@ load = cache(fetch_nodes)
 
 
 def logistic_auc(Z, y, train, valid, test):
-    fits = (LogisticRegression(C=C, max_iter=300).fit(Z[train], y[train]) for C in (1, 100))
+    fits = (LogisticRegression(alpha=1 / C, max_iter=300).fit(Z[train], y[train]) for C in (1, 100))
     outputs = [fit.decision_function(Z) for fit in fits]
     return roc_auc_score(
         y[test], max(outputs, key=lambda o: roc_auc_score(y[valid], o[valid]))[test]

@@ -6,6 +6,7 @@ import shutil
 import urllib.request
 from collections.abc import Callable
 from http.client import HTTPException
+from urllib.error import HTTPError
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -143,6 +144,8 @@ def _provide(url: str, path: Path, check: Callable[[Path], Any], may_download: b
                     raise OSError(f"It ended after {file.tell():,} of {size:,} bytes.")
             check(partial)
         except (OSError, HTTPException, ValueError) as error:
+            if isinstance(error, HTTPError):
+                error.close()
             raise OSError(
                 f"Could not download {url}: {error} Nothing was kept. "
                 f"Check the name, or save the file yourself as {path}."

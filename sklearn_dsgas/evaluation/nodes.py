@@ -81,7 +81,7 @@ def logistic_accuracy(Z: Any, y: np.ndarray, split: Split, Cs: Sequence[float] =
     model, best, accuracy = LogisticRegression(warm_start=True), -1.0, 0.0
     for C in Cs:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.set_params(C=C).fit(*train)
+            model.set_params(alpha=1 / C).fit(*train)
         if (score := model.score(*validation)) > best:
             best, accuracy = score, model.score(*test)
     return accuracy

@@ -57,7 +57,7 @@ class GraphStore:
         source, target = graphs.global_edges()
         *ends, given = with_loops(source, target, np.arange(graphs.node_ptr[-1]))
         self._ends = put(np.stack(ends), torch.long)
-        self._weights = put(np.stack([np.append(encoded.weights, 0)[given], given < 0]), dtype)
+        self._weights = put(np.stack([np.r_[encoded.weights, 0][given], given < 0]), dtype)
         self._starts = np.stack([graphs.node_ptr, graphs.edge_ptr + graphs.node_ptr])
         self._node_ptr, self._edge_ptr = put(self._starts, torch.long)
         self._inputs = {name: to_features(x, device, dtype) for name, x in encoded.inputs.items()}
@@ -65,7 +65,7 @@ class GraphStore:
         self._colour = self._edge_colour = None
         if encoded.colours is not None and encoded.edge_colours is not None:
             self._colour = put(encoded.colours, torch.long)
-            self._edge_colour = put(np.append(encoded.edge_colours, 0)[given], torch.long)
+            self._edge_colour = put(np.r_[encoded.edge_colours, 0][given], torch.long)
         self._edge_inputs = None
         if encoded.edge_inputs is not None and len(source):
             # A loop borrows some edge's row; the network ignores features at loops.

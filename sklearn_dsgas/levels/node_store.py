@@ -159,7 +159,7 @@ class NodeStore:
             },
             "source": self._put(source, torch.long),
             "target": self._put(target, torch.long),
-            "weight": self._put(np.append(weights, 0)[given]),
+            "weight": self._put(np.r_[weights, 0][given]),
             "loop": self._put(given < 0),
             "edge_inputs": edge_inputs if len(edges) else None,
             "graph": self._put(np.zeros(len(loops)), torch.long),

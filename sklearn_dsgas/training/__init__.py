@@ -1,6 +1,11 @@
 """One skorch loop that runs a list of phases."""
 
-from skorch.callbacks import Callback
+import warnings
+
+with warnings.catch_warnings():
+    # skorch imports torch-geometric, whose use of TorchScript is nothing that users can change.
+    warnings.filterwarnings("ignore", "`torch.jit.script`")
+    from skorch.callbacks import Callback
 
 from sklearn_dsgas.training.budget import Budget
 from sklearn_dsgas.training.checkpoint import Checkpoint
