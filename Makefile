@@ -1,6 +1,4 @@
 PYTHON ?= python3
-# Any requirement that pip takes, such as torch==2.13.0.
-TORCH ?= torch
 BIN = .venv/bin
 
 .PHONY: demo test lint docs
@@ -22,7 +20,7 @@ docs: .venv/has-docs
 
 .venv/has-base: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable .
+	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
 .venv/has-test .venv/has-docs: .venv/has-%: .venv/has-base
