@@ -1,5 +1,7 @@
 """Position: communities beside roles, in the graph that was fitted and in no other."""
 
+from pathlib import Path
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -17,7 +19,9 @@ from sklearn_dsgas.features import spectral
 from sklearn_dsgas.features.averaging import row_means
 from tests.helpers import QUICK, assert_same_rows, communities
 
-GRAPH, BLOCKS = nx.planted_partition_graph(4, 100, 0.12, 0.01, seed=0), np.arange(400) // 100
+# Stored, because what networkx draws from a seed differs between its releases.
+GRAPH = nx.read_adjlist(Path(__file__).with_name("planted_partition.txt"), nodetype=int)
+BLOCKS = np.arange(400) // 100
 GRAPH = nx.Graph(nx.to_scipy_sparse_array(GRAPH, nodelist=range(400)))
 FAST = {"max_epochs": 0, "random_state": 0}
 
