@@ -6,9 +6,11 @@ import signal
 import joblib
 import numpy as np
 import pytest
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
+from sklearn.utils import Bunch
 
 from sklearn_dsgas import DSGASTransformer, Graphs, Trials
 from sklearn_dsgas.levels import graphs as graph_level
@@ -50,7 +52,9 @@ def executed(client):
 
 
 @pytest.mark.parametrize("job", ["trials", "grid"])
-def test_a_killed_worker_changes_no_result(client, graphs, tmp_path, job):
+def test_a_killed_worker_changes_no_result(client, graphs, tmp_path, job, monkeypatch):
+    # GridSearchCV passes a Bunch that joblib would scatter to one worker, whatever the estimator.
+    monkeypatch.setattr("joblib._dask.sizeof", lambda x: 0 if isinstance(x, Bunch) else sizeof(x))
     home, marker = os.getpid(), tmp_path / "killed"
 
     def score_or_die(model, X, y=None):
