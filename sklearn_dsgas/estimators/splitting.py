@@ -106,4 +106,4 @@ class LabelledKFold(BaseCrossValidator):
         # Whole numbers that seldom repeat are a regression's.
         counts = np.unique(labels, return_counts=True)[1]
         repeats = counts.max(initial=0) >= self.n_splits and 2 * len(counts) <= len(labels)
-        return repeats and type_of_target(labels) != "continuous"
+        return bool(repeats) and type_of_target(labels) != "continuous"

@@ -120,6 +120,7 @@ def svm_accuracies(
         if len(Cs) == 1:
             return Cs[0]
         inner = StratifiedKFold(5).split(train, labels[train])
-        return Cs[np.mean([accuracies(train[a], train[b], Cs) for a, b in inner], axis=0).argmax()]
+        scores = np.mean([accuracies(train[a], train[b], Cs) for a, b in inner], axis=0)
+        return Cs[int(scores.argmax())]
 
     return np.array([accuracies(train, test, [best_C(train)])[0] for train, test in splits])

@@ -1,7 +1,6 @@
 """The rows of a graph's nodes, kept so that asking for a few does not embed all of them again."""
 
 from collections.abc import Callable
-from operator import is_
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +38,7 @@ class RowCache:
         `made_by` holds the objects that `compute` depends on, which are compared by identity.
         """
         n_nodes, entry = int(nodes.whole.node_ptr[-1]), self._entry
-        entry = entry if entry and all(map(is_, entry.made_by, made_by)) else None
+        entry = entry if entry and [*map(id, entry.made_by)] == [*map(id, made_by)] else None
         is_kept = len(nodes) < n_nodes and n_nodes * width <= MAX_VALUES
         # By content, since the features may be an array that the user has changed in place.
         digest = nodes.whole.digest() if entry or is_kept else ""

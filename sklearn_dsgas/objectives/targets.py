@@ -70,7 +70,7 @@ class Targets(ABC):
         chosen = np.empty(len(order), bool)
         chosen[order] = np.diff(np.floor(np.arange(len(order) + 1) * fraction)) > 0
         # One scaffold can be most of a collection, and is then needed for training.
-        chosen &= sizes <= max(fraction * len(groups), sizes.min())
+        chosen &= sizes <= max(fraction * len(groups), int(sizes.min()))
         for rows in self._untrained(chosen[group]):
             chosen[group[rows[0]]] = False
         return chosen[group]
