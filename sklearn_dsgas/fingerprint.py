@@ -59,7 +59,7 @@ class _CodeHasher(NumpyHasher):
     def _save_if_possible(self, part: object) -> None:
         try:
             self.save(part)
-        except (PicklingError, TypeError, RuntimeError):  # Such as an open file or a lock.
+        except PicklingError, TypeError, RuntimeError:  # Such as an open file or a lock.
             self.save(type(part).__name__)
 
     def _parts(self, code: FunctionType | type) -> list[object]:

@@ -1,7 +1,7 @@
 """The base of every object that holds parameters, so that scikit-learn can reach into it."""
 
 from collections.abc import Mapping
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -31,7 +31,6 @@ __all__ = [
 Constraints = dict[str, list[object]]
 """For each parameter, what it may be, as scikit-learn's ``validate_params`` takes it."""
 RandomState = int | np.random.RandomState | None
-T = TypeVar("T", bound="Parameters")
 
 
 class Parameters(BaseEstimator):
@@ -44,7 +43,7 @@ class Parameters(BaseEstimator):
         self._validate_params()
 
 
-def resolve(value: str | T, named: Mapping[str, T]) -> T:
+def resolve[T: Parameters](value: str | T, named: Mapping[str, T]) -> T:
     """Return the checked object that a parameter is, or that it names."""
     settings = clone(named[value]) if isinstance(value, str) else value
     settings.check()

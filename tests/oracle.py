@@ -87,12 +87,17 @@ class PlainNetwork(nn.Module):
         self.fused, self.slots, self.parts = fused, fused.slots, nn.ModuleDict()
         for stage in (stage for stage in fused.stages if not isinstance(stage, FactorLayer)):
             operations = map(
-                PlainOperation, self.slots[stage.slot], stage.layer.operations.values()
+                PlainOperation,
+                self.slots[stage.slot],
+                stage.layer.operations.values(),
+                strict=True,
             )
             self.parts[stage.slot] = nn.ModuleList(operations)
         if isinstance(fused.readout, SearchedReadout):
             for slot, own in fused.readout.poolings.items():
-                self.parts[slot] = nn.ModuleList(map(PlainPooling, self.slots[slot], own.values()))
+                self.parts[slot] = nn.ModuleList(
+                    map(PlainPooling, self.slots[slot], own.values(), strict=True)
+                )
 
     def forward(self, inputs, edges, graph, n_graphs, temperature=1.0, dropout=0.0):
         fused, factors = self.fused, []

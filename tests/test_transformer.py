@@ -1,5 +1,6 @@
 """DSGASTransformer as scikit-learn users meet it."""
 
+import inspect
 import pickle
 import random
 import re
@@ -22,6 +23,7 @@ from sklearn.svm import SVC
 from torch_geometric.data import Data
 from torch_geometric.nn import ChebConv, TAGConv
 
+import sklearn_dsgas
 from sklearn_dsgas import DSGAS, Architecture, DSGASTransformer, SearchSpace, paper_settings
 from sklearn_dsgas.datasets import make_factor_graphs
 from tests.helpers import QUICK, assert_same_rows, random_graphs, renumbered
@@ -172,6 +174,14 @@ def test_structure_alone_tells_a_hexagon_from_two_triangles():
 def test_bad_parameters_are_named(graphs, settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         DSGASTransformer(**settings).fit(graphs)
+
+
+@pytest.mark.parametrize("name", sorted(set(sklearn_dsgas.__all__) - {"__version__"}))
+def test_every_public_signature_can_be_inspected(name):
+    public = getattr(sklearn_dsgas, name)
+    methods = inspect.getmembers(public, lambda m: inspect.isfunction(m) or inspect.ismethod(m))
+    for function in (public, *(method for key, method in methods if key[0] != "_")):
+        inspect.signature(function)  # A NameError, if an optional library's name is unquoted.
 
 
 def test_importing_loads_nothing_optional():

@@ -100,7 +100,9 @@ def typed(model, name, seed):
         np.load(folder / "labels.npy"),
     )
     train, valid, test = (np.load(folder / f"{part}_20.npy") for part in ("train", "val", "test"))
-    fits = [LogisticRegression(alpha=1 / C).fit(Z[train], y[train]) for C in (0.01, 0.1, 1, 10, 100)]
+    fits = [
+        LogisticRegression(alpha=1 / C).fit(Z[train], y[train]) for C in (0.01, 0.1, 1, 10, 100)
+    ]
     scores = [
         [f1_score(y[part], fit.predict(Z[part]), average="macro") for part in (valid, test)]
         for fit in fits

@@ -6,10 +6,10 @@ import shutil
 import urllib.request
 from collections.abc import Callable
 from http.client import HTTPException
-from urllib.error import HTTPError
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 
 from sklearn_dsgas.datasets.bunch import labelled
 from sklearn_dsgas.datasets.node_files import PLANETOID_PARTS, read_npz, read_part, read_planetoid

@@ -115,7 +115,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         "verbose": ["verbose"],
     }
 
-    def fit(self, X: "GraphsLike | NodesLike", y: ArrayLike | None = None) -> Self:
+    def fit(self, X: GraphsLike | NodesLike, y: ArrayLike | None = None) -> Self:
         """Search for the architectures and train their weights.
 
         Parameters
@@ -143,7 +143,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         )
         return self
 
-    def transform(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def transform(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Embed samples, seen in `fit` or not.
 
         Parameters
@@ -167,7 +167,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
             self.model_.transform(samples, device, self.n_jobs), pd.Index(samples.ids), copy=False
         )
 
-    def score(self, X: "GraphsLike | NodesLike", y: ArrayLike | None = None) -> float:
+    def score(self, X: GraphsLike | NodesLike, y: ArrayLike | None = None) -> float:
         """Return how well the embeddings predict what can be computed of the samples, as an R².
 
         It needs no labels, and is comparable across `k` and the other sizes. A graph's targets are
@@ -188,7 +188,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         check_is_fitted(self)
         return self.model_.score(X, inference_device(self.device))
 
-    def factor_proba(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def factor_proba(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Return how much each sample belongs to each factor: p(k | G) in Eq. 6-7.
 
         It is highest for the factors along which the sample lies farthest from the mean.
@@ -205,7 +205,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         check_is_fitted(self)
         return self.model_.proba(X, inference_device(self.device), self.n_jobs)
 
-    def factor_scores(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def factor_scores(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Return each sample's place along each factor.
 
         Parameters
@@ -403,5 +403,5 @@ def _fit(key: str | None, search: Callable[[str | None], _Fitted]) -> _Fitted:
 def _takes_labels(scoring: Callable[..., float] | None) -> bool:
     try:
         return scoring is not None and bool(inspect.signature(scoring).bind(None, None, None))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False

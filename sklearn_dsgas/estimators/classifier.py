@@ -131,7 +131,7 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
         "class_weight": [dict, StrOptions({"balanced"}), None],
     }
 
-    def decision_function(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def decision_function(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Return logits.
 
         Parameters
@@ -145,7 +145,7 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
         logits = self._outputs(X)
         return logits[:, 0] if len(self.coef_) == 1 else logits
 
-    def predict_proba(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def predict_proba(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Return the probability of each class, or of each of several labels.
 
         Parameters
@@ -161,7 +161,7 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
             return expit(logits)
         return softmax(np.c_[0 * logits, logits] if logits.ndim == 1 else logits, axis=1)
 
-    def predict(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def predict(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Return the likeliest class, or a zero or a one for each of several labels.
 
         Parameters
@@ -178,7 +178,7 @@ class DSGASClassifier(ClassifierMixin, BaseSupervised[Classes]):
         return self.classes_[proba.argmax(1)]
 
     def score(
-        self, X: "GraphsLike | NodesLike", y: ArrayLike, sample_weight: ArrayLike | None = None
+        self, X: GraphsLike | NodesLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the accuracy on the labelled rows; of several labels, all known ones count.
 

@@ -1,7 +1,7 @@
 """Pairs of nodes as rows, for predicting links."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from torch import Tensor
 
-Pairs: TypeAlias = "np.ndarray | Tensor | pd.DataFrame | Iterable[tuple[object, object]]"
+type Pairs = np.ndarray | Tensor | pd.DataFrame | Iterable[tuple[object, object]]
 CHUNK = 8192
 
 

@@ -59,7 +59,7 @@ class DSGASRegressor(RegressorMixin, BaseSupervised[Numbers]):
     [19.0]
     """
 
-    def predict(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def predict(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Return the predicted targets.
 
         Parameters
@@ -74,7 +74,7 @@ class DSGASRegressor(RegressorMixin, BaseSupervised[Numbers]):
         return outputs[:, 0] if len(self.coef_) == 1 else outputs
 
     def score(
-        self, X: "GraphsLike | NodesLike", y: ArrayLike, sample_weight: ArrayLike | None = None
+        self, X: GraphsLike | NodesLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the R² on the known values; of several targets, the mean.
 

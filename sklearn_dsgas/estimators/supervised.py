@@ -6,7 +6,7 @@ from abc import abstractmethod
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import torch
@@ -35,7 +35,6 @@ from sklearn_dsgas.training import Budget
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
 
-T = TypeVar("T", bound=Targets)
 BASELINE_SAMPLES = 512
 
 
@@ -60,7 +59,7 @@ class TransformerSettings(BaseEstimator):
 
 
 @dataclass(repr=False, eq=False)
-class BaseSupervised(GraphEstimator, Generic[T]):
+class BaseSupervised[T: Targets](GraphEstimator):
     """Pretrain, then search and train on the labels. A subclass reads `y`, and predicts."""
 
     transformer: "BaseTransformer | FrozenEstimator | TransformerSettings | None" = None
@@ -92,7 +91,7 @@ class BaseSupervised(GraphEstimator, Generic[T]):
     @torch.enable_grad()
     def fit(
         self,
-        X: "GraphsLike | NodesLike",
+        X: GraphsLike | NodesLike,
         y: ArrayLike,
         validation: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
@@ -214,7 +213,7 @@ class BaseSupervised(GraphEstimator, Generic[T]):
     def _keep(self, targets: T, y: np.ndarray) -> None:
         """Set the fitted attributes that describe the labels, if there are any."""
 
-    def _outputs(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def _outputs(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Return logits or targets, of shape (n_samples, n_outputs)."""
         check_is_fitted(self)
         transformer = self.transformer_
@@ -254,7 +253,7 @@ class BaseSupervised(GraphEstimator, Generic[T]):
             verbose=transformer.verbose,
         )
 
-    def _transformer_for(self, X: "GraphsLike | NodesLike") -> BaseTransformer:
+    def _transformer_for(self, X: GraphsLike | NodesLike) -> BaseTransformer:
         given = getattr(self.transformer, "estimator", self.transformer)
         if isinstance(given, BaseTransformer):
             return given

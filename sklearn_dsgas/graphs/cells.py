@@ -5,7 +5,6 @@ from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +14,7 @@ from sklearn_dsgas.graphs.errors import MAX_COLUMNS, RowError, check_limit
 from sklearn_dsgas.graphs.matrices import compact
 from sklearn_dsgas.graphs.text import is_missing, parse_numbers, spell_numbers
 
-Cells: TypeAlias = "Sequence[object] | np.ndarray | sparse.sparray"
+type Cells = Sequence[object] | np.ndarray | sparse.sparray
 """A number, a text or a vector for each node or edge; None where it has none."""
 
 _LARGEST_EXACT = 2**53

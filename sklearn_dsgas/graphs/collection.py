@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from types import EllipsisType
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rdkit.Chem import Mol
     from torch_geometric.data import Data
 
-Key: TypeAlias = "int | slice | ArrayLike | tuple[ArrayLike, EllipsisType]"
+type Key = int | slice | ArrayLike | tuple[ArrayLike, EllipsisType]
 
 
 class Graphs:

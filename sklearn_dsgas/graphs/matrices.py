@@ -1,14 +1,13 @@
 """Dense and sparse matrices behind the same functions."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
+type Matrix = np.ndarray | sparse.csr_array
 """A 2-D numpy array or a scipy CSR array."""
 
 MAX_DENSE_WIDTH = 128

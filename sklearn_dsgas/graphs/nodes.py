@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from torch_geometric.data import HeteroData
 
-FeaturesLike: TypeAlias = "ArrayLike | sparse.sparray | pd.DataFrame"
-NodesLike: TypeAlias = "Nodes | Iterable[Nodes] | Graph"
+type FeaturesLike = ArrayLike | sparse.sparray | pd.DataFrame
+type NodesLike = Nodes | Iterable[Nodes] | Graph
 """Nodes, a container of their rows, or a bare graph."""
 
 

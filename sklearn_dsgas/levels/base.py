@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -48,9 +48,6 @@ class Store(Protocol):
         """Return the samples at the given positions."""
 
 
-S = TypeVar("S", bound=Samples)
-
-
 @dataclass(frozen=True)
 class TrainingData:
     """What a fit learns from.
@@ -72,7 +69,7 @@ class TrainingData:
     further: np.ndarray
 
 
-class Level(ABC, Generic[S]):
+class Level[S: Samples](ABC):
     """A kind of sample: how it is read, encoded, batched and embedded.
 
     Attributes
@@ -97,7 +94,7 @@ class Level(ABC, Generic[S]):
     readouts: ClassVar[Mapping[str, ReadoutStyle]]
 
     @abstractmethod
-    def samples(self, X: "GraphsLike | NodesLike") -> S:
+    def samples(self, X: GraphsLike | NodesLike) -> S:
         """Return a user's input as rows that slice."""
 
     @abstractmethod
@@ -138,7 +135,7 @@ class Level(ABC, Generic[S]):
     def one_batch(self, encoded: Encoded, device: torch.device, dtype: torch.dtype) -> Batch:
         """Return all samples of some graphs at once."""
 
-    def initialise(self, network: SuperNetwork, data: TrainingData, seed: int) -> None:
+    def initialise(self, network: SuperNetwork, data: TrainingData, seed: int) -> None:  # noqa: B027
         """Replace random first weights by some that suit the data, where that helps."""
 
     @abstractmethod
@@ -151,7 +148,7 @@ class Level(ABC, Generic[S]):
 
     @abstractmethod
     def factor_scores(
-        self, encoder: FeatureEncoder, factors: Factors, X: "GraphsLike | NodesLike"
+        self, encoder: FeatureEncoder, factors: Factors, X: GraphsLike | NodesLike
     ) -> np.ndarray:
         """Return the scores on the encoder's factors, which need no network."""
 
@@ -160,7 +157,7 @@ class Level(ABC, Generic[S]):
         self,
         encoder: FeatureEncoder,
         parts: Sequence[Part],
-        X: "GraphsLike | NodesLike",
+        X: GraphsLike | NodesLike,
         device: torch.device,
         n_jobs: int | None,
     ) -> np.ndarray:

@@ -88,14 +88,14 @@ class FittedModel:
         return replace(self, module=deepcopy(self.module).to(device))
 
     def transform(
-        self, X: "GraphsLike | NodesLike", device: torch.device, n_jobs: int | None = None
+        self, X: GraphsLike | NodesLike, device: torch.device, n_jobs: int | None = None
     ) -> np.ndarray:
         """Return the rows, of shape (n_samples, k * width)."""
         width = self.module.network.k * self.module.output.width
         return self.cached(X, partial(self._apply, Model.rows, device, n_jobs), width, Model.rows)
 
     def proba(
-        self, X: "GraphsLike | NodesLike", device: torch.device, n_jobs: int | None = None
+        self, X: GraphsLike | NodesLike, device: torch.device, n_jobs: int | None = None
     ) -> np.ndarray:
         """Return p(k | G), of shape (n_samples, k)."""
         compute = partial(self._apply, Model.proba, device, n_jobs)
@@ -103,8 +103,8 @@ class FittedModel:
 
     def cached(
         self,
-        X: "GraphsLike | NodesLike",
-        compute: Callable[["GraphsLike | NodesLike"], np.ndarray],
+        X: GraphsLike | NodesLike,
+        compute: Callable[[GraphsLike | NodesLike], np.ndarray],
         width: int,
         *made_by: object,
     ) -> np.ndarray:
@@ -118,7 +118,7 @@ class FittedModel:
         head: Callable[[Model, Tensor, Batch], Tensor],
         device: torch.device,
         n_jobs: int | None,
-        X: "GraphsLike | NodesLike",
+        X: GraphsLike | NodesLike,
     ) -> np.ndarray:
         module = self.on(device)
         parts = [Part(module.network, partial(head, module))]
@@ -134,12 +134,12 @@ class FittedModel:
             )
         return self.encoder.factors
 
-    def factor_scores(self, X: "GraphsLike | NodesLike") -> np.ndarray:
+    def factor_scores(self, X: GraphsLike | NodesLike) -> np.ndarray:
         """Return each sample's place along each factor, of shape (n_samples, k)."""
         compute = partial(self.level.factor_scores, self.encoder, self.factors)
         return self.cached(X, compute, self.module.network.k, self.factors)
 
-    def score(self, X: "GraphsLike | NodesLike", device: torch.device) -> float:
+    def score(self, X: GraphsLike | NodesLike, device: torch.device) -> float:
         """Return the label-free score on an evenly spread part of the samples."""
         samples = self.level.samples(X)
         store = self.level.store(

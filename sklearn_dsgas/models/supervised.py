@@ -57,12 +57,12 @@ class SupervisedModel(NamedTuple):
     networks: tuple[Predictor, ...] = ()
 
     def outputs(
-        self, X: "GraphsLike | NodesLike", device: torch.device, n_jobs: int | None = None
+        self, X: GraphsLike | NodesLike, device: torch.device, n_jobs: int | None = None
     ) -> np.ndarray:
         """Return logits or targets, of shape (n_samples, n_outputs)."""
         level, encoder = self.embedder.level, self.embedder.encoder
 
-        def compute(X: "GraphsLike | NodesLike") -> np.ndarray:
+        def compute(X: GraphsLike | NodesLike) -> np.ndarray:
             return level.apply(encoder, self.parts(device), X, device, n_jobs)
 
         made_by = self.coef, self.kernel, self.networks

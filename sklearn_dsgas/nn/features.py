@@ -1,6 +1,6 @@
 """Feature matrices on the device, dense or sparse behind the same functions."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,8 +19,8 @@ class SparseRows(NamedTuple):
     width: int
 
 
-Features: TypeAlias = Tensor | SparseRows
-Rows: TypeAlias = Tensor | slice
+type Features = Tensor | SparseRows
+type Rows = Tensor | slice
 
 
 def to_features(matrix: Matrix, device: torch.device, dtype: torch.dtype) -> Features:

@@ -1,7 +1,7 @@
 """Comparing models on the validation part."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,7 +9,6 @@ from torch import Tensor
 
 from sklearn_dsgas.objectives.targets import Targets
 
-K = TypeVar("K")
 SCALES = np.geomspace(1 / 8, 2, 17).tolist()
 SHARES = [1 - part**2 for part in np.linspace(0, 1, 11).tolist()]
 
@@ -50,7 +49,7 @@ def lead(candidate: np.ndarray, rival: np.ndarray) -> float:
     return float(gain.mean() / (error + 1e-12))
 
 
-def choose(candidates: Mapping[K, np.ndarray], usual: K) -> K:
+def choose[K](candidates: Mapping[K, np.ndarray], usual: K) -> K:
     """Return the model with the lowest losses; or the usual one, unless that is clearly worse."""
     best = min(candidates, key=lambda name: candidates[name].mean())
     return best if lead(candidates[best], candidates[usual]) > 1 else usual

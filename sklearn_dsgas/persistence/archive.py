@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from sklearn_dsgas.graphs.errors import MAX_ARCHIVE_BYTES, check_limit
 
 FORMAT, VERSION = "sklearn_dsgas", 2
 
-Json: TypeAlias = Any
+type Json = Any
 """What `json.loads` returns."""
 Arrays = dict[str, np.ndarray]
 

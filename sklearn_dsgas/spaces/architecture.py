@@ -122,7 +122,7 @@ class Architecture:
                 (slot, *(option + _mark(lead) for option, lead in zip(chosen, leads, strict=True)))
             )
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
         lines += (f"{name} = {value}" for name, value in self.settings.items())
         return "\n".join(lines + [_KEY] * bool(self.clarity))
 

@@ -1,7 +1,7 @@
 """Adjacency matrices: scipy, numpy, torch or pandas."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import torch
 
-Adjacency: TypeAlias = "np.ndarray | sparse.sparray | torch.Tensor | pd.DataFrame"
+type Adjacency = np.ndarray | sparse.sparray | torch.Tensor | pd.DataFrame
 
 
 def read_adjacency(given: Sequence[Adjacency]) -> Packed:

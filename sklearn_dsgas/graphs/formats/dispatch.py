@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     import networkx as nx
     from torch_geometric.data import Batch, Data, Dataset
 
-Graph: TypeAlias = "Data | nx.Graph | Adjacency"
+type Graph = Data | nx.Graph | Adjacency
 """One graph in any format."""
-GraphsLike: TypeAlias = "Iterable[Graph] | Batch | Dataset"
+type GraphsLike = Iterable[Graph] | Batch | Dataset
 """Graphs in any container."""
 
 _EXPECTED = "PyG Data objects, networkx graphs or adjacency matrices"

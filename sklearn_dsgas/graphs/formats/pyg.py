@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +21,7 @@ from sklearn_dsgas.graphs.packing import group_by_graph
 if TYPE_CHECKING:
     from torch_geometric.data import Batch, Data, InMemoryDataset
 
-Store: TypeAlias = "Mapping[str, Tensor]"
+type Store = Mapping[str, Tensor]
 
 
 def read_data(graphs: "Sequence[Data]", selection: Selection) -> Packed:

@@ -28,7 +28,7 @@ class LayerAttention(nn.Module):
         )
         scores = torch.stack([self.att(torch.cat(pair).T) for pair in both])
         weights = scores.softmax(0).view(len(states), *states[0].shape[:2], 1)
-        return reduce(torch.add, map(torch.mul, states, weights))
+        return reduce(torch.add, map(torch.mul, states, weights, strict=True))
 
     def _run(self, columns: list[Tensor], direction: str) -> list[Tensor]:
         names = ("weight_ih", "bias_ih", "weight_hh", "bias_hh")

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -39,8 +39,6 @@ JOB, RUN = 512, 16_384
 """The molecules in one job, and in all jobs that run together."""
 MAX_LISTED = 100
 """An error lists so many bad rows in full, and the rest by their numbers."""
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -152,7 +150,7 @@ def _faults(rows: Sequence[object]) -> list[str]:
     return causes
 
 
-def _map(
+def _map[T](
     work: Callable[[Sequence[object]], T], rows: Sequence[object], n_jobs: int | None
 ) -> Iterator[T]:
     jobs = (delayed(work)(rows[start : start + JOB]) for start in range(0, len(rows), JOB))
