@@ -70,18 +70,28 @@ def counts(name):
     return StandardScaler().fit_transform(np.sqrt(np.hstack(columns)))
 
 
-@cache
-def wl_kernel(name):
+def wl_run(graphs):
+    """Return a function that computes GraKeL's kernel on graphs that are already converted."""
+    ComplexWarning = np.exceptions.ComplexWarning  # GraKeL imports it from where it was.
     import grakel
 
-    graphs = []
-    for labels, _, edges in labels_and_edges(load(name)[0]):
+    converted = []
+    for labels, _, edges in labels_and_edges(graphs):
         neighbours = {node: [] for node in range(len(labels))}
         for source, target in edges:
             neighbours[source].append(target)
-        graphs.append(grakel.Graph(neighbours, node_labels=dict(enumerate(labels.tolist()))))
-    with warnings.catch_warnings(action="ignore"):
-        return grakel.WeisfeilerLehman(n_iter=3, normalize=True).fit_transform(graphs)
+        converted.append(grakel.Graph(neighbours, node_labels=dict(enumerate(labels.tolist()))))
+
+    def run():
+        with warnings.catch_warnings(action="ignore"):
+            return grakel.WeisfeilerLehman(n_iter=3, normalize=True).fit_transform(converted)
+
+    return run
+
+
+@cache
+def wl_kernel(name):
+    return wl_run(load(name)[0])()
 
 
 def measure(row, name, seed):

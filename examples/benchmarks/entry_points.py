@@ -117,4 +117,4 @@ if __name__ == "__main__":
         k: partial(subprocess.check_call, [sys.executable, "-c", f"import {v}"])
         for k, v in imports.items()
     }
-    print_table("Seconds", {"To import": {k: f"{seconds(run, 3):.2g}" for k, run in runs.items()}})
+    print_table("Seconds to", {"Import": {k: f"{seconds(run, 3):.2g}" for k, run in runs.items()}})

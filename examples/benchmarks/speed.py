@@ -41,12 +41,10 @@ def epochs(name):
     run = partial(Plain(model, DEVICE).graph_epoch, with_features(model, graphs))
     plain = np.median([timed(run, 1) for _ in range(repeats - 1)])
     ours = partial(our_epoch, DSGASTransformer, graphs, repeats)
-    fit = timed(partial(DSGASTransformer(random_state=0).fit, graphs), 1)
     row = {
-        "Plain epoch": f"{plain:.3g}",
-        "Our epoch": ratio(plain, ours(paper)),
+        "Plain": f"{plain:.3g}",
+        "Ours": ratio(plain, ours(paper)),
         "With the light search step": ratio(plain, ours(paper_settings() | LIGHT)),
-        "A whole default fit": f"{fit:.3g} ({fit / plain:.1f} plain epochs)",
     }
     if DEVICE == "cuda":
         row["As CUDA graphs"] = ratio(plain, ours(paper | {"cuda_graphs": True}))
@@ -100,10 +98,10 @@ if __name__ == "__main__":
     options = arguments(__doc__, parts=parts, sets=SETS, graphs=["Cora", "CiteSeer", "Photo"])
     print(f"Seconds on {DEVICE}, with {torch.get_num_threads()} threads")
     if "epochs" in options.parts:
-        print_table("Training", {name: epochs(name) for name in options.sets})
+        print_table("Seconds an epoch", {name: epochs(name) for name in options.sets})
     if "transform" in options.parts:
-        print_table("transform", {name: transforms(name) for name in options.sets})
+        print_table("Milliseconds", {name: transforms(name) for name in options.sets})
     if "nodes" in options.parts:
-        print_table("Nodes", {name: node_steps(name) for name in options.graphs})
+        print_table("Seconds", {name: node_steps(name) for name in options.graphs})
     if "peak" in options.parts:
         print("\nMatrix products in a PROTEINS epoch:", share_of_peak())
