@@ -72,7 +72,7 @@ def counts(name):
 
 def wl_run(graphs):
     """Return a function that computes GraKeL's kernel on graphs that are already converted."""
-    ComplexWarning = np.exceptions.ComplexWarning  # GraKeL imports it from where it was.
+    vars(np)["ComplexWarning"] = np.exceptions.ComplexWarning  # GraKeL imports it from there.
     import grakel
 
     converted = []
