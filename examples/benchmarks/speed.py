@@ -30,8 +30,12 @@ def our_epoch(kind, X, n_epochs, settings):
     return np.median([epoch["dur"] for epoch in model.history_])
 
 
+def rounded(value):
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
+
+
 def ratio(plain, ours):
-    return f"{ours:.3g} ({plain / ours:.1f}x)"
+    return f"{rounded(ours)} ({plain / ours:.1f}x)"
 
 
 def epochs(name):
@@ -61,7 +65,7 @@ def transforms(name):
     for what, part, repeats in (("all graphs", slice(None), 2), ("one", slice(1), 30)):
         pairs = (plain.transform, ready), (paper.transform, data), (default.transform, data)
         theirs, ours, usual = (1000 * timed(partial(run, X[part]), repeats) for run, X in pairs)
-        row |= {f"Paper's, {what}": ratio(theirs, ours), f"Default, {what}": f"{usual:.3g}"}
+        row |= {f"Paper's, {what}": ratio(theirs, ours), f"Default, {what}": rounded(usual)}
     return row
 
 
