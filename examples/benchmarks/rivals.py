@@ -30,20 +30,25 @@ def times(name):
     print(json.dumps({call: seconds(*run) for call, run in runs.items()}))
 
 
-def times_of(source, name):
-    command = [sys.executable, "-W", "ignore", "-c", f"import rivals; rivals.times({name!r})"]
+def trial_times(name):
+    model = DSGASTransformer(search="tpe", space="autognn", random_state=0)
+    print(json.dumps({"`fit`": seconds(partial(model.fit, fetch_graphs(name).data))}))
+
+
+def times_of(source, call):
+    command = [sys.executable, "-W", "ignore", "-c", f"import rivals; rivals.{call}"]
     environment = os.environ | {"PYTHONPATH": str(source)}
     return json.loads(subprocess.check_output(command, cwd=Path(__file__).parent, env=environment))
 
 
-def beside_release(names):
+def beside_release(function, names):
     rows = {}
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", RELEASE, "sklearn_dsgas"], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         for name in names:
-            old, new = times_of(folder, name), times_of(ROOT, name)
-            rows[name] = {call: f"{new[call]:.2g} ({old[call] / new[call]:.1f}x)" for call in new}
+            old, new = (times_of(source, f"{function}({name!r})") for source in (folder, ROOT))
+            rows[name] = {call: f"{new[call]:.3g} ({old[call] / new[call]:.1f}x)" for call in new}
     return rows
 
 
@@ -58,9 +63,15 @@ def beside_kernel(n):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, parts=["release", "kernel"], sets=SETS, sizes=[4000, 16_000])
+    options = arguments(
+        __doc__, parts=["release", "autognn", "kernel"], sets=SETS, sizes=[4000, 16_000]
+    )
     if "release" in options.parts:
-        print_table("Seconds (gain over 0.1)", beside_release(options.sets))
+        print_table("Seconds (gain over 0.1)", beside_release("times", options.sets))
+    if "autognn" in options.parts:
+        print_table(
+            "Seconds for 20 trials (gain over 0.1)", beside_release("trial_times", ["PROTEINS"])
+        )
     if "kernel" in options.parts:
         rows = {f"{n:,} molecules": beside_kernel(n) for n in options.sizes}
         print_table("Seconds for `fit_transform`", rows)
