@@ -174,7 +174,7 @@ class _PhasedNet(NeuralNet):
         # Warm-up steps run uncaptured on purpose.
         vars(self.optimizer_)["_warned_capturable_if_run_uncaptured"] = True
         self.steps_: list[EagerStep] = [
-            StaticStep(partial(self._update, phase), self.store, self.schedule.generator, phase)
+            StaticStep(partial(self._update, phase), self.store, phase)
             if self.static
             and phase.replayable
             and isinstance(self.store, GraphStore)

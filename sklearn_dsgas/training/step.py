@@ -34,11 +34,9 @@ class StaticStep(EagerStep):
 
     store: GraphStore
 
-    def __init__(
-        self, update: Update, store: GraphStore, generator: torch.Generator, phase: Phase
-    ) -> None:
+    def __init__(self, update: Update, store: GraphStore, phase: Phase) -> None:
         super().__init__(update, store)
-        self.generator, self.phase = generator, phase
+        self.phase = phase
         self.trained: list[bool] = []
         self.indices: dict[Shape, Tensor] = {}
         self.graphs: dict[Shape, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
@@ -74,8 +72,6 @@ class StaticStep(EagerStep):
         # The graphs never overlap in time and hand nothing to each other, so one pool serves.
         pool = next((graph.pool() for graph, _ in self.graphs.values()), None)
         graph = torch.cuda.CUDAGraph()
-        if torch.__version__ < "2.14":  # Later releases find the generator themselves.
-            graph.register_generator_state(self.generator)
         # torch's own stream for captures stays on the first device that it was used with.
         with torch.cuda.graph(graph, pool, self.stream):
             self.graphs[shape] = graph, self._run(shape)
