@@ -150,8 +150,10 @@ def _whitening(
     if size >= width - 1 and not power:
         matrix = torch.eye(width, size, dtype=covariance.dtype, device=x.device).expand(k, -1, -1)
     else:
-        variances, axes = (part.flip(-1) for part in torch.linalg.eigh(covariance))
-        matrix = axes * ((variances.clamp(min=0) + FLOOR) ** (-power / 2))[:, None]
+        # The floor goes in first: on a matrix of mere rounding errors, eigh may not converge.
+        floored = covariance + FLOOR * torch.eye(width, dtype=covariance.dtype, device=x.device)
+        variances, axes = (part.flip(-1) for part in torch.linalg.eigh(floored))
+        matrix = axes * (variances.clamp(min=FLOOR) ** (-power / 2))[:, None]
         if size >= width - 1:  # Turned back, the map is unique, even with fewer rows than columns.
             least = variances[:, :rank].amin(1, keepdim=True) - 1e-6
             matrix = matrix * (variances >= least)[:, None] @ axes.mT
