@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+from annotationlib import Format
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -181,7 +182,9 @@ def test_every_public_signature_can_be_inspected(name):
     public = getattr(sklearn_dsgas, name)
     methods = inspect.getmembers(public, lambda m: inspect.isfunction(m) or inspect.ismethod(m))
     for function in (public, *(method for key, method in methods if key[0] != "_")):
-        inspect.signature(function)  # A NameError, if an optional library's name is unquoted.
+        # Evaluating raises a NameError if an optional library's name is not in quotes.
+        written = inspect.signature(function, annotation_format=Format.STRING)
+        assert [*inspect.signature(function).parameters] == [*written.parameters]
 
 
 def test_importing_loads_nothing_optional():
