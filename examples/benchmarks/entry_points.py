@@ -95,9 +95,8 @@ INPUTS = {
 
 if __name__ == "__main__":
     options, rows = arguments(__doc__, inputs=INPUTS), {}
-    DSGASRegressor(max_epochs=1).fit(
-        [nx.path_graph(n) for n in range(2, 30)], range(28)
-    )  # Warms up.
+    paths = [nx.path_graph(n) for n in range(2, 30)]
+    DSGASRegressor(max_epochs=1).fit(paths, range(28))  # Warms up.
     with tempfile.TemporaryDirectory() as folder:
         for kind in options.inputs:
             calls, n = INPUTS[kind]
