@@ -1,7 +1,6 @@
 """What message passing is poor at: counts of subtrees, and of pairs of nodes by distance."""
 
 import math
-from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +9,7 @@ from torch.nn import functional as F
 from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint
-from sklearn_dsgas.nn.features import project
+from sklearn_dsgas.nn.features import project_all
 from sklearn_dsgas.nn.hashing import refine_colours, signed_root
 from sklearn_dsgas.nn.linear import small_weights
 from sklearn_dsgas.nn.norm import FactorNorm
@@ -115,8 +114,9 @@ class PairCounts(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """Return the counts' square roots, of shape (n_factors, n_graphs, width)."""
+        groups, widths = [batch.inputs[name] for name in self.groups], [*self.groups.values()]
         a, b = (
-            norm(self._project(batch, w), batch.present).relu_()
+            norm(project_all(groups, w.split(widths, dim=1)), batch.present).relu_()
             for norm, w in zip(self.norms, self.maps, strict=True)
         )
         if batch.visible is not None:
@@ -126,10 +126,6 @@ class PairCounts(nn.Module):
             b = batch.adjacency.multiply(batch.mean_weight, b)
             sums.append(batch.membership.multiply(batch.present, a[..., hop : hop + self.d] * b))
         return signed_root(torch.cat(sums, dim=-1), self.floor)
-
-    def _project(self, batch: Batch, weight: Tensor) -> Tensor:
-        parts = zip(self.groups, weight.split([*self.groups.values()], dim=1), strict=True)
-        return reduce(torch.add, (project(batch.inputs[name], part) for name, part in parts))
 
 
 COUNTERS: dict[str, type[SubtreeCounts | PairCounts]] = {

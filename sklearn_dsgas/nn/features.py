@@ -1,5 +1,6 @@
 """Feature matrices on the device, dense or sparse behind the same functions."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,18 @@ def project(x: Features, weight: Tensor) -> Tensor:
         return torch.bmm(x.expand(len(weight), -1, -1), weight)
     row = torch.repeat_interleave(x.ptr.diff(), output_size=len(x.column))
     return SparsityPattern(row, x.column, (len(x.ptr) - 1, x.width)).multiply(x.values, weight)
+
+
+def project_all(groups: Iterable[Features], weights: Iterable[Tensor]) -> Tensor:
+    """Return the sum of `project` over groups of columns, accumulated in one buffer."""
+    first, *others = zip(groups, weights, strict=True)
+    out = project(*first)
+    for x, weight in others:
+        if isinstance(x, Tensor) and isinstance(first[0], Tensor):
+            out.baddbmm_(x.expand(len(weight), -1, -1), weight)
+        else:
+            out = out + project(x, weight)
+    return out
 
 
 def sketch(x: Features, n_planes: int, generator: torch.Generator) -> Tensor:

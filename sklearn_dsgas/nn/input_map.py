@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
-from sklearn_dsgas.nn.features import Features, dense, project
+from sklearn_dsgas.nn.features import Features, dense, project, project_all
 from sklearn_dsgas.nn.mixing import Mixture
 from sklearn_dsgas.nn.norm import build_norm
 from sklearn_dsgas.nn.scales import Scales
@@ -49,8 +49,7 @@ class InputMap(nn.Module):
         pairs = list(zip(groups, self.maps.values(), strict=True))
         self.scales.measure(project(x, weight) for x, weight in pairs)
         gains = (gains * self.scales.values).T[..., None, None]
-        h, *others = (project(x, w * gain) for (x, w), gain in zip(pairs, gains, strict=True))
-        h = sum(others, h)
+        h = project_all(groups, (w * gain for (_, w), gain in zip(pairs, gains, strict=True)))
         if self.scales.measuring:
             self.bias.copy_(-h.mean(1, keepdim=True))
         h = h + self.bias
