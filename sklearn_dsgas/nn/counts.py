@@ -116,7 +116,7 @@ class PairCounts(nn.Module):
         """Return the counts' square roots, of shape (n_factors, n_graphs, width)."""
         groups, widths = [batch.inputs[name] for name in self.groups], [*self.groups.values()]
         a, b = (
-            norm(project_all(groups, w.split(widths, dim=1)), batch.present).relu_()
+            norm.rectify_(project_all(groups, w.split(widths, dim=1)), batch.present)
             for norm, w in zip(self.norms, self.maps, strict=True)
         )
         if batch.visible is not None:

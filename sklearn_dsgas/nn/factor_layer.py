@@ -74,7 +74,7 @@ class FactorLayer(Layer):
 
     def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
         """Finish the layer; see `Layer.activate`."""
-        return self.norm(x, batch.present).relu_()
+        return self.norm.rectify_(x, batch.present)
 
     def _edge_weights(self, name: str, h: Tensor, batch: Batch) -> Tensor | None:
         """Return weights of shape (n_edges,) or (k, n_edges); None if no edge is weighed."""

@@ -54,7 +54,7 @@ class InputMap(nn.Module):
             self.bias.copy_(-h.mean(1, keepdim=True))
         h = h + self.bias
         h = h if batch.visible is None else h * batch.visible[:, None]
-        return self.norm(h, batch.present).relu_() if self.norm else h
+        return self.norm.rectify_(h, batch.present) if self.norm else h
 
     def _widths(self, blueprint: Blueprint) -> dict[str, int]:
         return {group.name: group.width for group in blueprint.layout.groups}

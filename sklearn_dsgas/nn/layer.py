@@ -60,7 +60,7 @@ class SharedLayer(Layer):
 
     def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
         """Finish the layer; see `Layer.activate`."""
-        return self.norm(x, batch.present).relu_()
+        return self.norm.rectify_(x, batch.present)
 
 
 class EdgeGate(nn.Module):

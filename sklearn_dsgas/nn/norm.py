@@ -58,8 +58,7 @@ class FactorNorm(nn.Module):
     ) -> Tensor:
         """Normalise some factors' `x`, of shape (k, n, width), by the rows that are `present`."""
         if not self.training:
-            scale = self.gain * (self.variance[factors] + self.eps).rsqrt()
-            return torch.addcmul(self.shift - self.mean[factors] * scale, x, scale)
+            return self._frozen(x, factors)
         present = x.new_ones(x.shape[1]) if present is None else present
         share = (present / present.sum(-1, keepdim=True))[..., None]
         out, mean, variance = _Normalise.apply(x, share, self.gain, self.shift, self.eps)
@@ -67,13 +66,23 @@ class FactorNorm(nn.Module):
         self.variance[factors] = unit_if_constant(variance, mean.square())
         return out
 
+    def rectify_(self, x: Tensor, present: Tensor) -> Tensor:
+        """Normalise and apply ReLU. It may overwrite `x`, which is twice as fast."""
+        if self.training or torch.is_grad_enabled():
+            return self(x, present).relu_()
+        return self._frozen(x, slice(None), out=x).relu_()
+
+    def _frozen(self, x: Tensor, factors: slice, out: Tensor | None = None) -> Tensor:
+        scale = self.gain * (self.variance[factors] + self.eps).rsqrt()
+        return torch.addcmul(self.shift - self.mean[factors] * scale, x, scale, out=out)
+
 
 class RowNorm(nn.LayerNorm):
-    """Layer normalisation, with the signature of `FactorNorm`."""
+    """Layer normalisation, with the same `rectify_` as `FactorNorm`."""
 
-    def forward(self, x: Tensor, present: Tensor | None = None) -> Tensor:
-        """Normalise each row of `x`, of shape (k, n, width)."""
-        return super().forward(x)
+    def rectify_(self, x: Tensor, present: Tensor) -> Tensor:
+        """Normalise each row of `x`, of shape (k, n, width), and apply ReLU."""
+        return self(x).relu_()
 
 
 def build_norm(blueprint: Blueprint) -> FactorNorm | RowNorm:
@@ -94,7 +103,7 @@ class _Normalise(torch.autograd.Function):
         work = x * share
         mean = work.sum(1, keepdim=True)
         centred = x - mean
-        variance = torch.mul(centred, share, out=work).mul_(centred).sum(1, keepdim=True)
+        variance = share.mT @ torch.square(centred, out=work)
         inverse = (variance + eps).rsqrt()
         ctx.save_for_backward(centred, share, inverse, gain)
         ctx.mark_non_differentiable(mean, variance)
