@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor, nn
 
+SPREAD_ROWS = 4096
+"""So many rows, evenly spread, are enough to measure a scale."""
+
 
 class Calibrated(nn.Module):
     """A module with buffers that are measured on the data once, before training.
@@ -54,6 +57,7 @@ class Scales(Calibrated):
 
 def _spread(x: Tensor) -> Tensor:
     """Return the mean variance over axis 1, with a floor; ``Tensor.var`` is ten times slower."""
+    x = x[:, :: max(x.shape[1] // SPREAD_ROWS, 1)]
     size = torch.linalg.vector_norm(x, dim=2).square().mean() / x.shape[2]
     variance = size - x.mean(1).square().mean()
     return torch.where(variance > 1e-5 * size + 1e-8, variance, 1) + 1e-3 * size
