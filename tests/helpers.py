@@ -11,6 +11,7 @@ from sklearn_dsgas import DSGAS, DSGASNodeTransformer, DSGASTransformer, Graphs,
 from sklearn_dsgas.features import Encoder
 from sklearn_dsgas.levels import GraphStore
 from sklearn_dsgas.nn import Blueprint, GraphOutput, Model, ReadoutStyle, Seeded, SuperNetwork
+from sklearn_dsgas.nn.counts import learn_subtrees
 from sklearn_dsgas.search.gradient import Run
 from sklearn_dsgas.spaces import Kind, LayerStyle
 
@@ -80,6 +81,7 @@ def make_network(batch, k=3, readout="searched", d=6, **space):
         network = SuperNetwork(
             make_blueprint(batch.layout, k, readout, d, space), space.layers
         ).double()
+    learn_subtrees(network, batch)
     network.calibrate(batch)
     return network
 

@@ -66,7 +66,7 @@ def test_subtree_counts_approach_the_kernel_of_the_shared_subtrees():
 
     batch = whole(make_store(graphs))
     counter = build(SubtreeCounts, batch, d=1000)
-    counter.measuring = True
+    counter.learn(batch)
     for rows in counter(batch):
         assert_close(rows @ rows.T / rows.shape[1], expected @ expected.T, rtol=0, atol=0.03)
 

@@ -79,6 +79,8 @@ class Level[S: Samples](ABC):
         ``hidden_size``, ``n_layers``, ``learning_rate`` and ``max_epochs``.
     auto_steps, short_steps : int
         The steps that ``max_epochs="auto"`` aims for, and the most for a chosen architecture.
+    calibration_size : int
+        The nodes plus edges from which a network's scales and statistics are measured.
     labelled_rate, labelled_batch : float, int
         The learning rate and the batch size of training on labels.
     readouts : mapping of str to ReadoutStyle
@@ -89,6 +91,7 @@ class Level[S: Samples](ABC):
     defaults: ClassVar[Mapping[str, Setting]]
     auto_steps: ClassVar[int]
     short_steps: ClassVar[int]
+    calibration_size: ClassVar[int]
     labelled_rate: ClassVar[float]
     labelled_batch: ClassVar[int]
     readouts: ClassVar[Mapping[str, ReadoutStyle]]

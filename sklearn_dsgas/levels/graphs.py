@@ -56,6 +56,7 @@ class GraphLevel(Level[Graphs]):
         "max_epochs": "auto",
     }
     auto_steps, short_steps = 150, 12
+    calibration_size = 50_000  # The output map standardises again, on many more.
     labelled_rate, labelled_batch = 4e-3, 64
     readouts: ClassVar[Mapping[str, ReadoutStyle]] = {
         "wide": ReadoutStyle.WIDE,

@@ -48,6 +48,7 @@ class NodeLevel(Level[Nodes]):
         "max_epochs": "auto",
     }
     auto_steps = short_steps = 40
+    calibration_size = 200_000
     labelled_rate, labelled_batch = 8e-3, 2**20
     readouts: ClassVar[Mapping[str, ReadoutStyle]] = {
         "wide": ReadoutStyle.NODES,

@@ -13,7 +13,6 @@ from sklearn_dsgas.nn.features import project_all
 from sklearn_dsgas.nn.hashing import refine_colours, signed_root
 from sklearn_dsgas.nn.linear import small_weights
 from sklearn_dsgas.nn.norm import FactorNorm
-from sklearn_dsgas.nn.scales import Calibrated
 
 SUBTREES_A_COLUMN = 12
 HEIGHT_DECAY = 0.5
@@ -34,7 +33,7 @@ def total_width(blueprint: Blueprint) -> int:
     return math.ceil(3 * sum(group.width for group in groups) / blueprint.k)
 
 
-class SubtreeCounts(Calibrated):
+class SubtreeCounts(nn.Module):
     """Square roots of how often each rooted subtree occurs, as in the Weisfeiler-Lehman kernel.
 
     The subtrees are as tall as the network has layers. Only those that most graphs share are
@@ -59,10 +58,7 @@ class SubtreeCounts(Calibrated):
 
     def forward(self, batch: Batch) -> Tensor:
         """Return counts of shape (n_factors, n_graphs, width), each row with a mean square of 1."""
-        colour = torch.zeros_like(batch.graph) if batch.colour is None else batch.colour
-        hashes = refine_colours(batch, colour, batch.edge_colour, self.depth)
-        if self.measuring:
-            self._learn(hashes, batch)
+        hashes = self._hashes(batch)
         at = torch.searchsorted(self.known, hashes).clamp_(max=len(self.known) - 1)
         weights = (self.known[at] == hashes) * self.height_weights[:, None] * batch.present
         counts = weights.new_zeros(len(self.known) * batch.n_graphs)
@@ -77,14 +73,18 @@ class SubtreeCounts(Calibrated):
         rows = sums.view(len(self.order), -1, batch.n_graphs).mT
         return F.normalize(rows, dim=-1) * rows.shape[-1] ** 0.5
 
-    def _learn(self, hashes: Tensor, batch: Batch) -> None:
+    def learn(self, batch: Batch) -> None:
         """Keep the subtrees that occur in most graphs, and in two at least."""
-        subtrees, numbers = hashes.unique(return_inverse=True)
+        subtrees, numbers = self._hashes(batch).unique(return_inverse=True)
         pairs = (numbers * batch.n_graphs + batch.graph).unique()
         n_graphs = (pairs // batch.n_graphs).bincount()
         top = n_graphs.argsort(descending=True, stable=True)[: len(self.known)]
         kept = subtrees[top[n_graphs[top] > 1]].sort().values
         self.known.fill_(_UNUSED)[: len(kept)] = kept
+
+    def _hashes(self, batch: Batch) -> Tensor:
+        colour = torch.zeros_like(batch.graph) if batch.colour is None else batch.colour
+        return refine_colours(batch, colour, batch.edge_colour, self.depth)
 
 
 class PairCounts(nn.Module):
@@ -126,6 +126,13 @@ class PairCounts(nn.Module):
             b = batch.adjacency.multiply(batch.mean_weight, b)
             sums.append(batch.membership.multiply(batch.present, a[..., hop : hop + self.d] * b))
         return signed_root(torch.cat(sums, dim=-1), self.floor)
+
+
+def learn_subtrees(module: nn.Module, batch: Batch) -> None:
+    """Let any `SubtreeCounts` within a module choose what they count; once, before training."""
+    for counts in module.modules():
+        if isinstance(counts, SubtreeCounts):
+            counts.learn(batch)
 
 
 COUNTERS: dict[str, type[SubtreeCounts | PairCounts]] = {

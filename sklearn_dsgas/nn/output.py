@@ -73,8 +73,9 @@ class GraphOutput(Output):
         emphasis[..., : self.n_pooled] = self.POOLED_WEIGHT
         # By their mean deviation, or standardising would blow a rare feature up.
         totals = gathered[..., : self.n_totals]
-        deviation = (totals - totals.mean(1, keepdim=True)).abs().mean(1, keepdim=True)
-        emphasis[..., : self.n_totals] = self.TOTAL_WEIGHT * deviation
+        distance = (totals - totals.mean(1, keepdim=True)).abs()
+        spread = (distance.square().mean(1, keepdim=True) + 1e-3).sqrt()
+        emphasis[..., : self.n_totals] = self.TOTAL_WEIGHT * distance.mean(1, keepdim=True) / spread
         # Molecules' weak directions are rare substructures, which often decide their activity.
         self.blocks.fit_whitened(gathered, scores, self.POWER, emphasis, self.n_totals > 0)
         self.centre.copy_(self._evened(gathered, scores).mean(0))

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from sklearn_dsgas.levels import TrainingData, typical_samples
 from sklearn_dsgas.nn import Batch, Model, Seeded
+from sklearn_dsgas.nn.counts import learn_subtrees
 from sklearn_dsgas.objectives import Pretext
 from sklearn_dsgas.objectives.redundancy import redundancy
 from sklearn_dsgas.objectives.routing import imbalance, routed_loss
@@ -30,8 +31,8 @@ from sklearn_dsgas.search.problem import Problem, Result, TrialTable
 from sklearn_dsgas.spaces import Architecture, Kind, LayerStyle
 from sklearn_dsgas.training import History, KeepBest, Phase, Schedule, train
 
-CALIBRATION_SIZE = 200_000
-"""The nodes plus edges from which a network's statistics are measured."""
+SUBTREE_SIZE = 200_000
+"""The nodes plus edges among which the common subtrees are found."""
 OUTPUT_SAMPLES, OUTPUT_SIZE = 4096, 1_000_000
 """The most samples, and nodes plus edges, that the output map is fitted on."""
 LEAST_TO_HOLD_OUT, PATIENCE = 32, 2
@@ -116,7 +117,7 @@ class GradientSearch(Searcher):
         fixed: Architecture | None,
         choices: Choices | None = None,
         *,
-        typical: np.ndarray | None = None,
+        sample: np.ndarray | None = None,
         inherited: Weights | None = None,
         step_fraction: float = 1.0,
     ) -> tuple[Result, Weights]:
@@ -129,7 +130,7 @@ class GradientSearch(Searcher):
             The only options to build; None builds all.
         choices : dict of str to list of Choice, optional
             Made before training, beside those of `fixed`.
-        typical : ndarray, optional
+        sample : ndarray, optional
             The only samples to measure statistics on, which saves time in a trial.
         inherited : dict, optional
             Weights to start from, wherever their names and shapes fit.
@@ -143,14 +144,15 @@ class GradientSearch(Searcher):
             All that was trained but the logits, for a later trial to inherit.
         """
         store, seed, settings = problem.data.store, problem.seed, problem.settings(fixed)
-        shown = (
-            typical_samples(store, seed, OUTPUT_SIZE)[:OUTPUT_SAMPLES]
-            if typical is None
-            else typical
+        sizes = problem.level.calibration_size, SUBTREE_SIZE, OUTPUT_SIZE
+        typical, counted, shown = (
+            typical_samples(store, seed, size)[:OUTPUT_SAMPLES] if sample is None else sample
+            for size in sizes
         )
-        typical = typical_samples(store, seed, CALIBRATION_SIZE) if typical is None else typical
         run = self._start(problem, fixed, (given(fixed.choices) if fixed else {}) | (choices or {}))
         model, weights = run.model, _inherit(run.module, run.model, inherited or {})
+        if model.network.blueprint.counts:
+            learn_subtrees(model, store.batch(counted))
         self.calibrate(run, store.batch(typical))
 
         budget = problem.batch_size, settings["max_epochs"]

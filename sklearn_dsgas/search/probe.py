@@ -6,18 +6,17 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sklearn_dsgas.features import Content
 from sklearn_dsgas.graphs import split_by_size
 from sklearn_dsgas.nn import Seeded, SuperNetwork
 from sklearn_dsgas.nn.blueprint import Constants
-from sklearn_dsgas.nn.counts import COUNTERS
+from sklearn_dsgas.nn.counts import COUNTERS, learn_subtrees
 from sklearn_dsgas.nn.factor_layer import BY_COST
 from sklearn_dsgas.nn.hashing import signed_root
 from sklearn_dsgas.nn.layer import Layer
 from sklearn_dsgas.nn.pooling import Pooled
-from sklearn_dsgas.nn.scales import Calibrated
 from sklearn_dsgas.objectives.ridge import loo_residuals
 from sklearn_dsgas.search.evidence import (
     Choice,
@@ -159,11 +158,9 @@ class Probe:
         batch = self.problem.data.store.batch(self.index[:COUNTED_SAMPLES])
         blueprint = replace(self.problem.blueprint(self.slots, None, {}), hidden_size=WIDTH)
         with Seeded(self.generator):
-            counters = [COUNTERS[name](blueprint, 1) for name in options]
-        for counter in counters:
-            if isinstance(counter, Calibrated):
-                counter.measuring = True
-        columns = torch.cat([counter.to(self.scores.device)(batch) for counter in counters])
+            counters = nn.ModuleList(COUNTERS[name](blueprint, 1) for name in options)
+        learn_subtrees(counters.to(self.scores.device), batch)
+        columns = torch.cat([counter(batch) for counter in counters])
         purity = _purity(_standard(columns), _centred(self.scores[:COUNTED_SAMPLES]))
         return share_out(options, purity.mean(1).T.numpy(force=True), LEAST_PURITY)
 

@@ -232,7 +232,7 @@ class TrialObjective:
         result, weights = NoSearch().train(
             problem,
             architecture,
-            typical=typical,
+            sample=typical,
             inherited=inherited,
             step_fraction=step_fraction,
         )
