@@ -7,35 +7,31 @@ import numpy as np
 from common import arguments, fill, print_scores
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_dsgas import DSGAS, DSGASTransformer, SearchSpace, paper_settings
+from sklearn_dsgas import DSGAS, DSGASTransformer, SearchSpace
 from sklearn_dsgas.datasets import fetch_graphs, load_digit_graphs
 from sklearn_dsgas.evaluation import evaluate_graphs, folds, mean_factor_similarity, svm_accuracies
 from sklearn_dsgas.search.augmentations import AUGMENTATIONS
 from sklearn_dsgas.spaces.space import AGGREGATIONS
 
 SETS = ["MUTAG", "PROTEINS", "DD", "IMDB-BINARY", "NCI1", "ENZYMES", "REDDIT-BINARY"]
-SMALL = ["MUTAG", "PROTEINS", "IMDB-BINARY"]
-
-
-# Each row's settings, the sets that it runs on, and its number of seeds.
-ROWS = {
-    "default": ({}, SETS, 5),
-    "untrained": ({"max_epochs": 0}, SETS, 5),
-    "no search": ({"search": "none"}, SETS, 3),
-    "counts": (None, SETS, 1),
-    "WL kernel": (None, SETS, 2),
-    "strict": ({}, [*SMALL, "ENZYMES"], 1),
-    "paper": (paper_settings(), SMALL, 2),
-    "paper, light search step": (paper_settings() | {"search__batch_share": 0.25}, SMALL, 2),
-    **{f"k={k}": ({"k": k}, ["PROTEINS"], 2) for k in (1, 2, 8)},
+STRICT, COUNTS, KERNEL = "Refitted in each fold", "Label and degree counts", "WL kernel"
+SWEEPS = {
+    **{f"`k={k}`": {"k": k} for k in (1, 2, 8)},
     **{
-        f"pool of {n}": ({"space": SearchSpace(aggregations=AGGREGATIONS[:n])}, ["PROTEINS"], 2)
+        f"A pool of {n} operations": {"space": SearchSpace(aggregations=AGGREGATIONS[:n])}
         for n in (2, 4)
     },
-    **{
-        f"augment {name}": ({"search": DSGAS(augmentations=[name])}, ["PROTEINS"], 2)
-        for name in AUGMENTATIONS
-    },
+    **{f"Augment only {name}": {"search": DSGAS(augmentations=[name])} for name in AUGMENTATIONS},
+}
+# Each row's settings, the sets that it runs on, and its number of seeds.
+ROWS = {
+    "**Default**": ({}, SETS, 5),
+    "Untrained (`max_epochs=0`)": ({"max_epochs": 0}, SETS, 3),
+    '`search="none"`': ({"search": "none"}, SETS, 3),
+    STRICT: ({}, ["MUTAG", "PROTEINS", "IMDB-BINARY", "ENZYMES"], 1),
+    COUNTS: (None, SETS, 1),
+    KERNEL: (None, SETS, 2),
+    **{name: (settings, ["PROTEINS"], 2) for name, settings in SWEEPS.items()},
 }
 MEASURES = {
     "tuned": "Accuracy",
@@ -97,16 +93,16 @@ def wl_kernel(name):
 def measure(row, name, seed):
     (graphs, y), settings, result = load(name), ROWS[row][0], {}
     model = DSGASTransformer(random_state=seed).set_params(**settings or {})
-    if row == "strict":
+    if row == STRICT:
         return {"tuned": evaluate_graphs(model, graphs, y, seeds=[seed], strict=True).mean}
     if settings is None:
-        Z = counts(name) if row == "counts" else wl_kernel(name)
+        Z = counts(name) if row == COUNTS else wl_kernel(name)
     else:
         Z = model.fit_transform(graphs)
         result["least"] = model.factor_proba(graphs[:500]).mean(0).min()
         result |= {"cka": mean_factor_similarity(Z, model.k)} if model.k > 1 else {}
     splits = folds(y, seed)
-    accuracies = partial(svm_accuracies, Z, y, precomputed=row == "WL kernel")
+    accuracies = partial(svm_accuracies, Z, y, precomputed=row == KERNEL)
     return result | {
         "tuned": accuracies(splits).mean(),
         "plain": accuracies(splits, [1]).mean(),

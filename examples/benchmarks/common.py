@@ -16,7 +16,7 @@ import numpy as np
 from sklearn_dsgas.files import replacing
 
 RESULTS = Path(os.environ.get("BENCHMARK_RESULTS", "benchmark_results"))
-MANUAL = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
 OPTIONS = argparse.Namespace(write=False)
 
 
@@ -64,7 +64,7 @@ def spread(values: list[float]) -> str:
     """Format shares as a mean and a deviation in percent."""
     if len(values) < 2:
         return f"{100 * values[0]:.1f}" if values else ""
-    return f"{100 * np.mean(values):.1f} ± {100 * np.std(values):.1f}"
+    return f"{100 * np.mean(values):.1f}±{100 * np.std(values):.1f}"
 
 
 def print_table(title: str, rows: dict[Any, dict[Any, Any]]) -> None:
@@ -73,18 +73,38 @@ def print_table(title: str, rows: dict[Any, dict[Any, Any]]) -> None:
     columns = [*dict.fromkeys(column for row in rows.values() for column in row)]
     lines = [[title, *columns], ["---"] * (len(columns) + 1)]
     lines += [[name, *(row.get(column, "") for column in columns)] for name, row in rows.items()]
-    table = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
-    print("\n" + table, end="", flush=True)
+    print("\n" + "".join(map(_line, lines)), end="", flush=True)
     if OPTIONS.write:
-        write_table(f"<!-- {Path(sys.argv[0]).name}: {title} -->\n", table)
+        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+            text = updated(page.read_text("utf-8"), f"{Path(sys.argv[0]).name}: {title}", rows)
+            page.write_text(text, "utf-8")
 
 
-def write_table(marker: str, table: str) -> None:
-    """Replace the table after a marker, on whichever page of the manual has it."""
-    for page in MANUAL.glob("*.md"):
-        before, found, rest = page.read_text("utf-8").partition(marker)
-        if found:
-            page.write_text(before + marker + table + re.sub(r"\A(\|.*\n)*", "", rest), "utf-8")
+def updated(page: str, marker: str, rows: dict[Any, dict[Any, Any]]) -> str:
+    """Return a page with new figures in the tables that follow a marker.
+
+    The page says which rows and columns it shows. A row that this run has not measured in all of
+    its filled columns stays as it is, so a long table can be rerun a part at a time.
+    """
+
+    def table(found: re.Match[str]) -> str:
+        header, rule, *body = found[0].splitlines(keepends=True)
+        columns = _cells(header)[1:]
+        for i, (name, *old) in enumerate(map(_cells, body)):
+            new = [str(rows.get(name, {}).get(column, "")) for column in columns]
+            if all(now or not before for now, before in zip(new, old, strict=True)):
+                body[i] = _line([name, *new])
+        return "".join([header, rule, *body])
+
+    return re.sub(rf"(?<=<!-- {re.escape(marker)} -->\n)(\|.*\n)+", table, page)
+
+
+def _cells(line: str) -> list[str]:
+    return [part.strip() for part in line.split("|")[1:-1]]
+
+
+def _line(cells: Iterable[Any]) -> str:
+    return f"| {' | '.join(map(str, cells))} |\n"
 
 
 def print_scores(title: str, scores: dict[Any, dict[Any, list[float]]]) -> None:

@@ -1,10 +1,11 @@
 """Whether each block holds one cause, and whether two fits find the same. It resumes."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 from common import arguments, cell, print_table
+from molecules import table
 from scipy.optimize import linear_sum_assignment
 
 from sklearn_dsgas import DSGASNodeTransformer, DSGASTransformer, Graphs, datasets
@@ -25,14 +26,16 @@ def planted(name, search, seed):
     ]
 
 
+@cache
+def load(name):
+    if name == "HIV":
+        return Graphs.from_smiles(table("molhiv")[0])
+    return datasets.fetch_graphs(name).data
+
+
 def halves(name, seed):
     """Fit two seeds on disjoint halves, and compare them on graphs of both."""
-    if name == "HIV":
-        graphs = Graphs.from_smiles(
-            pd.read_csv(datasets.get_data_home() / "molecules/HIV.csv.gz").smiles
-        )
-    else:
-        graphs = datasets.fetch_graphs(name).data
+    graphs = load(name)
     order = np.random.default_rng(seed).permutation(len(graphs))
     models = [DSGASTransformer(random_state=2 * seed + i).fit(graphs[order[i::2]]) for i in (0, 1)]
     some = graphs[order[:2000]]
@@ -72,5 +75,5 @@ if __name__ == "__main__":
         titles = "By ridge", "By neighbours", "Drawn, by ridge", "Drawn, by neighbours"
         rows[f"`{name}`"] = dict(zip(titles, [*ours, *drawn], strict=True))
     print_table("Specialisation", rows)
-    table = pd.DataFrame({name: mean(halves, name) for name in options.sets})
-    print_table("Two halves", table.to_dict("index"))
+    agreement = pd.DataFrame({name: mean(halves, name) for name in options.sets})
+    print_table("Two halves", agreement.to_dict("index"))

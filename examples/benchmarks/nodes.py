@@ -29,11 +29,11 @@ def propagated(nodes):
 
 # Each row's transformer, the sets that it runs on, and its number of seeds.
 ROWS = {
-    "default": (DSGASNodeTransformer(), SETS, 5),
-    "untrained": (DSGASNodeTransformer(max_epochs=0), SETS, 5),
-    "no search": (DSGASNodeTransformer(search="none"), SETS, 5),
-    "propagated features": (FunctionTransformer(propagated), SETS, 5),
-    "raw features": (FunctionTransformer(raw), SETS, 5),
+    "**Default**": (DSGASNodeTransformer(), SETS, 3),
+    "Untrained (`max_epochs=0`)": (DSGASNodeTransformer(max_epochs=0), SETS, 3),
+    '`search="none"`': (DSGASNodeTransformer(search="none"), SETS, 3),
+    "Propagated features (`far`)": (FunctionTransformer(propagated), SETS, 3),
+    "Raw features": (FunctionTransformer(raw), SETS, 3),
 }
 load = cache(fetch_nodes)
 
@@ -57,5 +57,5 @@ def measure(row, name, seed):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=range(5))
+    options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=range(3))
     print_scores("Accuracy", fill("nodes", options, ROWS, measure))
