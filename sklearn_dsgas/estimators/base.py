@@ -1,12 +1,9 @@
-"""The parameters and the fit that the graph and node transformers share."""
+"""The parameters and the methods that the graph and node transformers share."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from copy import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import torch
@@ -15,44 +12,25 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils._set_output import _get_output_config
-from sklearn.utils.validation import check_is_fitted, check_memory
+from sklearn.utils.validation import check_is_fitted
 
-from sklearn_dsgas.devices import CPU, inference_device, resolve_device
+from sklearn_dsgas.devices import CPU, inference_device
+from sklearn_dsgas.estimators.fitting import Fitting
 from sklearn_dsgas.features.description import FactorDescriptions, describe
-from sklearn_dsgas.fingerprint import fingerprint
 from sklearn_dsgas.graphs import GraphsLike, NodesLike
-from sklearn_dsgas.levels import Level, Samples
-from sklearn_dsgas.models import Embedder, FittedModel
+from sklearn_dsgas.levels import Level
+from sklearn_dsgas.models import Embedder
 from sklearn_dsgas.objectives import Pretext, pretexts_for
-from sklearn_dsgas.objectives.labels import as_labels
-from sklearn_dsgas.parameters import (
-    Constraints,
-    Interval,
-    Parameters,
-    RandomState,
-    StrOptions,
-    draw_seed,
-    resolve,
-)
-from sklearn_dsgas.search import (
-    IS_SAMPLER,
-    SEARCHES,
-    Problem,
-    Result,
-    Searcher,
-    TrialTable,
-    as_searcher,
-)
+from sklearn_dsgas.parameters import Constraints, Interval, Parameters, RandomState, StrOptions
+from sklearn_dsgas.search import IS_SAMPLER, SEARCHES, Searcher
 from sklearn_dsgas.spaces import SPACES, Architecture, SearchSpace
-from sklearn_dsgas.training import Callback, History, LoopOptions
-from sklearn_dsgas.version import __version__
+from sklearn_dsgas.training import Callback, History
 
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
 
 _AUTO = StrOptions({"auto"})
 _POSITIVE = Interval(Integral, 1, None, closed="left")
-_NOT_IN_RESULT = ("memory", "n_jobs", "verbose")
 
 
 class GraphEstimator(Parameters):
@@ -131,16 +109,8 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         self
         """
         self.check()
-        samples, scoring = self.level.samples(X), as_searcher(self.search).user_scorer()
-        labels = as_labels(y, samples) if y is not None and _takes_labels(scoring) else None
-        samples = self.level.context(samples) if labels is None else samples
-        is_stored = self.memory is not None or self._loop_options().checkpoint_folder is not None
-        key = self._key(samples, labels) if is_stored else None
         # Nothing is assigned until all is done, so a failed fit leaves the estimator as it was.
-        cached = check_memory(self.memory).cache(_fit, ignore=["search"])
-        self.model_, self.history_, self.trials_ = cached(
-            key, partial(self._search, samples, labels)
-        )
+        self.model_, self.history_, self.trials_ = Fitting.of(self, X, y, self._position()).run()
         return self
 
     def transform(self, X: GraphsLike | NodesLike) -> np.ndarray:
@@ -304,104 +274,4 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         return tags
 
     def _position(self) -> bool | None:
-        return False
-
-    def _loop_options(self, key: str | None = None) -> LoopOptions:
-        return LoopOptions(self.callbacks or (), key, self.cuda_graphs, self.verbose)
-
-    def _key(self, samples: Samples, y: np.ndarray | None) -> str:
-        """Return a hash of all that decides the result of a fit."""
-        parameters = self.get_params(deep=False) | dict.fromkeys(_NOT_IN_RESULT)
-        parameters["device"] = resolve_device(self.device).type
-        # Callbacks read and change outside values, such as counters, while a fit runs.
-        parameters["callbacks"] = fingerprint(self.callbacks, outside_values=False)
-        scored = (samples.ids, y) if as_searcher(self.search).user_scorer() else None
-        digest = self.level.packed(samples).digest()
-        return fingerprint((self.level.name, __version__, digest, scored, parameters))
-
-    def _search(self, samples: Samples, y: np.ndarray | None, key: str | None) -> "_Fitted":
-        """Pose the problem, and let the searcher solve it."""
-        searcher, level, loop = as_searcher(self.search), self.level, self._loop_options(key)
-        space = resolve(
-            searcher.space_name(self.space) if isinstance(self.space, str) else self.space, SPACES
-        )
-        readout = level.readouts[space.readout_name(self.readout)]
-        space.check_used(readout.kinds)
-        pretext = resolve(self.pretext, pretexts_for(level.name))
-        if pretext.LEVEL not in (None, level.name):
-            raise ValueError(
-                f"{type(pretext).__name__} is a task for {pretext.LEVEL}, not for {level.name}. "
-                f"Their tasks are {list(pretexts_for(level.name))}."
-            )
-        unseeded_resume = loop.checkpoint_folder is not None and self.random_state is None
-        seed = int(str(key)[:7], 16) if unseeded_resume else draw_seed(self.random_state)
-        data = level.prepare(
-            samples,
-            enriched=self.features == "enriched",
-            position=self._position(),
-            n_factors=self.k if readout.has_own_inputs else 0,
-            max_epochs=self.max_epochs,
-            batch_size=self.batch_size,
-            rng=np.random.default_rng(seed),
-            device=resolve_device(self.device),
-        )
-        settings = {name: getattr(self, name) for name in level.defaults}
-        scoring = searcher.user_scorer()
-        problem = Problem(
-            level=level,
-            data=data,
-            space=space,
-            readout=readout,
-            pretext=pretext,
-            k=self.k,
-            batch_size=self.batch_size,
-            seed=seed,
-            pinned={name: np.array(v).item() for name, v in settings.items() if v != "auto"},
-            factor_size=None if self.factor_size == "auto" else int(self.factor_size),
-            loop=loop,
-            n_jobs=self.n_jobs,
-            scorer=partial(self._judge, scoring, samples, y) if scoring else None,
-        )
-        return self._fitted(searcher.run(problem))
-
-    def _fitted(self, result: Result) -> "_Fitted":
-        model = FittedModel(
-            self.level,
-            result.encoder,
-            result.model.cpu(),
-            result.fixed,
-            result.settings,
-            result.clarity,
-        )
-        return _Fitted(model, result.history, result.trials)
-
-    def _judge(
-        self,
-        scoring: Callable[..., float],
-        samples: Samples,
-        y: np.ndarray | None,
-        result: Result,
-    ) -> float:
-        """Call a user's scorer on a trial's model."""
-        trial = copy(self).set_params(n_jobs=None)
-        trial.model_, trial.history_, trial.trials_ = self._fitted(result)
-        return scoring(trial, samples) if y is None else scoring(trial, samples, y)
-
-
-class _Fitted(NamedTuple):
-    model: FittedModel
-    history: History
-    trials: TrialTable
-
-
-def _fit(key: str | None, search: Callable[[str | None], _Fitted]) -> _Fitted:
-    """Fit, as a function whose result joblib can store under `key`."""
-    with torch.inference_mode(False), torch.enable_grad():
-        return search(key)
-
-
-def _takes_labels(scoring: Callable[..., float] | None) -> bool:
-    try:
-        return scoring is not None and bool(inspect.signature(scoring).bind(None, None, None))
-    except TypeError, ValueError:
         return False
