@@ -1,18 +1,18 @@
 """The paper's protocol for graph classification (appendix C.1), and a stricter one."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 from sklearn.utils import _safe_indexing
 
 from sklearn_dsgas.evaluation.scores import Scores, seeded
+from sklearn_dsgas.graphs import GraphsLike
 
 C_GRID = (0.001, 0.01, 0.1, 1, 10, 100, 1000)
 """The values of C that GraphCL (You et al. 2020) chooses among."""
@@ -21,8 +21,8 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 def evaluate_graphs(
-    transformer: Any,
-    X: Any,
+    transformer: BaseEstimator,
+    X: GraphsLike,
     y: ArrayLike,
     *,
     seeds: Iterable[int] = range(5),

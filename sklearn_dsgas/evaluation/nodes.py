@@ -2,14 +2,19 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from sklearn_dsgas.evaluation.scores import Scores, seeded
+from sklearn_dsgas.graphs import Matrix, NodesLike
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 C_GRID = (0.01, 0.1, 1, 10, 100)
 
@@ -18,8 +23,8 @@ Split = Sequence[np.ndarray]
 
 
 def evaluate_nodes(
-    transformer: Any,
-    X: Any,
+    transformer: BaseEstimator,
+    X: NodesLike,
     y: ArrayLike,
     *,
     splits: Sequence[Split] = (),
@@ -61,7 +66,9 @@ def random_splits(n_nodes: int, seed: int, n_splits: int) -> list[Split]:
     return [np.split(rng.permutation(n_nodes), [tenth, 2 * tenth]) for _ in range(n_splits)]
 
 
-def logistic_accuracy(Z: Any, y: np.ndarray, split: Split, Cs: Sequence[float] = C_GRID) -> float:
+def logistic_accuracy(
+    Z: "Matrix | pd.DataFrame", y: np.ndarray, split: Split, Cs: Sequence[float] = C_GRID
+) -> float:
     """Return the test accuracy of the logistic regression that does best on validation.
 
     Parameters

@@ -1,10 +1,9 @@
 """What the protocols share: one fit a seed, and the table of results."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Scores:
         return f"{100 * self.mean:.1f} ± {100 * self.std:.1f}"
 
 
-def seeded(estimator: Any, seed: int) -> Any:
+def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
     """Return a clone in which every ``random_state`` is `seed`."""
     names = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
     return clone(estimator).set_params(**dict.fromkeys(names, seed))

@@ -1,6 +1,8 @@
 """What message passing is poor at: counts of subtrees, and of pairs of nodes by distance."""
 
 import math
+from collections.abc import Iterable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -117,7 +119,7 @@ class PairCounts(nn.Module):
         groups, widths = [batch.inputs[name] for name in self.groups], [*self.groups.values()]
         a, b = (
             norm.rectify_(project_all(groups, w.split(widths, dim=1)), batch.present)
-            for norm, w in zip(self.norms, self.maps, strict=True)
+            for norm, w in zip(cast("Iterable[FactorNorm]", self.norms), self.maps, strict=True)
         )
         if batch.visible is not None:
             a, b = a * batch.visible[:, None], b * batch.visible[:, None]

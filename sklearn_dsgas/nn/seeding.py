@@ -1,7 +1,6 @@
 """Build modules from a private generator."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
@@ -25,11 +24,11 @@ class Seeded(TorchFunctionMode):
 
     def __torch_function__(
         self,
-        func: Callable[..., Any],
-        types: Any,
-        args: Sequence[Any] = (),
-        kwargs: dict[str, Any] | None = None,
-    ) -> Any:
+        func: Callable[..., object],
+        types: Sequence[type],
+        args: Sequence[object] = (),
+        kwargs: dict[str, object] | None = None,
+    ) -> object:
         kwargs = kwargs or {}
         if func.__name__ in _DRAWS and kwargs.get("generator") is None:
             kwargs = {**kwargs, "generator": self.generator}

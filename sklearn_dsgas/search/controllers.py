@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from itertools import accumulate
-from typing import Any
+from typing import cast
 
 import numpy as np
 import torch
@@ -15,11 +15,18 @@ from sklearn_dsgas.nn import Seeded
 
 with extra("search"):
     import optuna
-    from optuna.distributions import CategoricalDistribution
+    from optuna.distributions import (
+        BaseDistribution,
+        CategoricalChoiceType,
+        CategoricalDistribution,
+    )
     from optuna.trial import FrozenTrial, TrialState
 
 WIDTH = 16
 ENTROPY_BONUS = 0.01
+
+type Space = dict[str, CategoricalDistribution]
+type Params = dict[str, CategoricalChoiceType]
 
 
 class Controller(nn.Module):
@@ -31,7 +38,7 @@ class Controller(nn.Module):
     learning_rate : float
     """
 
-    def __init__(self, space: dict[str, Any], learning_rate: float) -> None:
+    def __init__(self, space: Space, learning_rate: float) -> None:
         super().__init__()
         self.space = space
         self.sizes = [len(distribution.choices) for distribution in space.values()]
@@ -41,13 +48,13 @@ class Controller(nn.Module):
         for parameter in self.heads.parameters():
             nn.init.zeros_(parameter)
         # The shared recurrent part learns slowly, or it would settle all choices at once.
-        shared = {"params": [*self.tokens.parameters(), *self.cell.parameters()]}
-        groups: Any = [{"params": self.heads.parameters()}, shared | {"lr": learning_rate / 10}]
-        self.optimiser = torch.optim.Adam(groups, learning_rate, betas=(0.5, 0.999))
+        shared = [*self.tokens.parameters(), *self.cell.parameters()]
+        self.optimiser = torch.optim.Adam(
+            self.heads.parameters(), learning_rate, betas=(0.5, 0.999)
+        )
+        self.optimiser.add_param_group({"params": shared, "lr": learning_rate / 10})
 
-    def forward(
-        self, given: dict[str, Any], rng: np.random.Generator
-    ) -> tuple[dict[str, Any], Tensor, Tensor]:
+    def forward(self, given: Params, rng: np.random.Generator) -> tuple[Params, Tensor, Tensor]:
         """Draw the parameters that are not given; return all, their log-probability and entropy."""
         chosen, state, token, total = {}, None, 0, torch.zeros(2)
         for (name, options), head, start in zip(
@@ -64,7 +71,7 @@ class Controller(nn.Module):
         return chosen, total[0], total[1]
 
     @torch.enable_grad()
-    def reinforce(self, given: dict[str, Any], advantage: float, rng: np.random.Generator) -> None:
+    def reinforce(self, given: Params, advantage: float, rng: np.random.Generator) -> None:
         """Take one step of REINFORCE (the survey's Eq. 17.3) on the given parameters."""
         _, log_probability, entropy = self(given, rng)
         self.optimiser.zero_grad()
@@ -81,39 +88,50 @@ class _ControllerSampler(optuna.samplers.BaseSampler):
         self.controllers: dict[tuple[str, ...], Controller] = {}
         self.learnt: set[int] = set()
 
-    def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> Any:
+    def infer_relative_search_space(
+        self, study: optuna.Study, trial: FrozenTrial
+    ) -> dict[str, BaseDistribution]:
         space = optuna.search_space.intersection_search_space(study.get_trials(deepcopy=False))
         categories = {n: d for n, d in space.items() if isinstance(d, CategoricalDistribution)}
         return {name: options for name, options in categories.items() if not options.single()}
 
-    def sample_independent(self, *args: Any, **kwargs: Any) -> Any:
-        return self.fallback.sample_independent(*args, **kwargs)
+    def sample_independent(
+        self,
+        study: optuna.Study,
+        trial: FrozenTrial,
+        param_name: str,
+        param_distribution: BaseDistribution,
+    ) -> object:
+        return self.fallback.sample_independent(study, trial, param_name, param_distribution)
 
-    def sample_relative(self, study: optuna.Study, trial: FrozenTrial, search_space: Any) -> Any:
+    def sample_relative(
+        self, study: optuna.Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> Params:
         done = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
         if not search_space:
             return {}
+        space = cast("Space", search_space)
         sign = 1 if study.direction == optuna.study.StudyDirection.MAXIMIZE else -1
         # Ranks, so that neither the scores' unit nor one very bad trial matters.
         ranks = np.argsort(np.argsort([sign * past.values[0] for past in done])) / len(done)
         for past, advantage in zip(done, ranks - ranks[-8:].mean(), strict=True):
             if past.number not in self.learnt:
                 self.learnt.add(past.number)
-                self._learn(past, advantage, search_space)
+                self._learn(past, advantage, space)
         with torch.no_grad():
-            return self._propose(trial, study.best_trial, search_space)
+            return self._propose(trial, study.best_trial, space)
 
-    def _controller(self, space: dict[str, Any]) -> Controller:
+    def _controller(self, space: Space) -> Controller:
         if (names := tuple(space)) not in self.controllers:
             with Seeded(torch.Generator().manual_seed(int(self.rng.integers(2**62)))):
                 self.controllers[names] = Controller(space, self.learning_rate)
         return self.controllers[names]
 
     @abstractmethod
-    def _learn(self, past: FrozenTrial, advantage: float, space: dict[str, Any]) -> None: ...
+    def _learn(self, past: FrozenTrial, advantage: float, space: Space) -> None: ...
 
     @abstractmethod
-    def _propose(self, trial: FrozenTrial, best: FrozenTrial, space: dict[str, Any]) -> Any: ...
+    def _propose(self, trial: FrozenTrial, best: FrozenTrial, space: Space) -> Params: ...
 
 
 class GraphNASSampler(_ControllerSampler):
@@ -126,10 +144,10 @@ class GraphNASSampler(_ControllerSampler):
         Adam's, for the controller.
     """
 
-    def _learn(self, past: FrozenTrial, advantage: float, space: dict[str, Any]) -> None:
+    def _learn(self, past: FrozenTrial, advantage: float, space: Space) -> None:
         self._controller(space).reinforce(past.params, advantage, self.rng)
 
-    def _propose(self, trial: FrozenTrial, best: FrozenTrial, space: dict[str, Any]) -> Any:
+    def _propose(self, trial: FrozenTrial, best: FrozenTrial, space: Space) -> Params:
         return self._controller(space)({}, self.rng)[0]
 
 
@@ -151,12 +169,12 @@ class AGNNSampler(_ControllerSampler):
         super().__init__(seed, learning_rate)
         self.changed: dict[int, Controller] = {}
 
-    def _learn(self, past: FrozenTrial, advantage: float, space: dict[str, Any]) -> None:
+    def _learn(self, past: FrozenTrial, advantage: float, space: Space) -> None:
         if past.number in self.changed:
             self.changed[past.number].reinforce(past.params, advantage, self.rng)
 
-    def _propose(self, trial: FrozenTrial, best: FrozenTrial, space: dict[str, Any]) -> Any:
-        dimensions: dict[str, dict[str, Any]] = {}
+    def _propose(self, trial: FrozenTrial, best: FrozenTrial, space: Space) -> Params:
+        dimensions: dict[str, Space] = {}
         for name, options in space.items():
             dimensions.setdefault(re.sub(r"_\d+", "", name), {})[name] = options
         controllers = [self._controller(part) for part in dimensions.values()]
