@@ -124,24 +124,28 @@ def reading():
     smiles = molecules.table("Lipophilicity")[0][:500]
     ours = seconds(partial(Graphs.from_smiles, smiles), 3)
     theirs = seconds(lambda: [Descriptors.CalcMolDescriptors(molecules.parse(s)) for s in smiles])
-    return {"from_smiles": f"{2 * ours:.2f}", "CalcMolDescriptors": f"{2 * theirs:.2f}"}
+    return {"`CalcMolDescriptors`": f"{2 * theirs:.2f}", "`from_smiles`": f"{2 * ours:.2f}"}
 
 
 if __name__ == "__main__":
     options = arguments(__doc__, rows=ROWS, sets=SETS, seeds=range(3))
     results = fill("chemistry", options, ROWS, measure)
 
-    def table(title, columns, digits):
-        means = {row: {} for row in results}
-        for row, (column, names) in ((row, pair) for row in results for pair in columns.items()):
-            if all(runs := [results[row].get(name) for name in names]):
-                means[row][column] = f"{np.mean([*map(np.mean, runs)]):.{digits}f}"
-        print_table(title, means)
+    def mean(row, names, digits):
+        runs = [results.get(row, {}).get(name) for name in names]
+        return f"{np.mean([*map(np.mean, runs)]):.{digits}f}" if all(runs) else ""
 
-    alone = {name: [name] for name in PROPERTIES} | {"Mean": PROPERTIES}
-    table("RMSE", {"MoleculeACE": ACE, **alone, NEIGHBOURS: [NEIGHBOURS]}, 3)
+    alone = {name: [name] for name in PROPERTIES} | {"Mean of these three": PROPERTIES}
+    columns = {"MoleculeACE": ACE, **alone, NEIGHBOURS: [NEIGHBOURS]}
+    print_table(
+        "RMSE", {r: {c: mean(r, names, 3) for c, names in columns.items()} for r in results}
+    )
+    rows = {}
     for rate in (100, 10, 5, 1):
-        own = {name: [key] for key, (name, share) in ASSAYS.items() if share == rate}
-        table(f"ROC-AUC, {rate}% of the labels", own | {"Mean": [key for [key] in own.values()]}, 1)
+        columns = {name: [key] for key, (name, share) in ASSAYS.items() if share == rate}
+        columns["Mean"] = [key for [key] in columns.values()]
+        pairs = {c: [mean(row, keys, 1) for row in (OURS, MORGAN)] for c, keys in columns.items()}
+        rows[f"{rate}% of the labels"] = {c: f"{a} ({b})" for c, (a, b) in pairs.items() if a and b}
+    print_table("ROC-AUC", rows)
     if not options.show:
         print_table("Milliseconds", {"A molecule": reading()})

@@ -23,7 +23,7 @@ if __name__ == "__main__":
     fit = seconds(lambda: DSGASTransformer().fit(graphs))
     tasks = [delayed(nothing)(model, graphs)] * N_TASKS
     with Client(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0"):
-        for name, scatter in (("with each task", None), ("once, by scatter", [graphs])):
+        for name, scatter in (("With each task", None), ("Once, by `scatter`", [graphs])):
             with joblib.parallel_config("dask", scatter=scatter):
                 overhead = seconds(lambda: Parallel(batch_size=1)(tasks), 3) / N_TASKS
             rows[name] = {

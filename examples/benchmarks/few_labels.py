@@ -1,6 +1,7 @@
 """Classification with 1%, 5% and 10% of the labels. It resumes where it was stopped."""
 
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 from common import arguments, cell, print_scores
@@ -13,11 +14,12 @@ from sklearn_dsgas import DSGASClassifier, DSGASNodeTransformer, DSGASTransforme
 from sklearn_dsgas.datasets import fetch_graphs, fetch_nodes
 
 SETS, RATES = ["molhiv", "NCI1", "Photo", "CS"], [1, 5, 10]
+FOREST = "a forest on Morgan fingerprints"
 ROWS = {
-    "DSGASClassifier": {},
-    "pretrain=False": {"pretrain": False},
-    "max_epochs=0": {"max_epochs": 0},
-    "Morgan forest": {},
+    "`DSGASClassifier`": {},
+    "`pretrain=False`": {"pretrain": False},
+    "`max_epochs=0`": {"max_epochs": 0},
+    FOREST: {},
 }
 
 
@@ -60,7 +62,7 @@ def split(name, rate, seed):
 def measure(row, name, rate, seed):
     (X, y), (train, valid, test) = load(name), split(name, rate, seed)
     known = np.r_[train, valid]
-    if row == "Morgan forest":
+    if row == FOREST:
         forest = RandomForestClassifier(300, random_state=seed).fit(morgan()[known], y[known])
         proba = forest.predict_proba(morgan()[test])
     else:
@@ -75,12 +77,14 @@ def measure(row, name, rate, seed):
 
 if __name__ == "__main__":
     options = arguments(__doc__, rows=ROWS, sets=SETS, rates=RATES, seeds=range(3))
-    for name in options.sets:
-        scores = {}
-        for row in (row for row in options.rows if name == "molhiv" or row != "Morgan forest"):
-            scores[row] = {f"{rate}%": [] for rate in options.rates}
-            for rate, seed in ((rate, seed) for rate in options.rates for seed in options.seeds):
-                run = None if options.show else partial(measure, row, name, rate, seed)
-                if (score := cell(run, "few labels", row, name, rate, seed)) is not None:
-                    scores[row][f"{rate}%"].append(score)
-        print_scores(name, scores)
+    scores = {}
+    for name, row, rate in product(options.sets, options.rows, options.rates):
+        if name == "molhiv" or row != FOREST:
+            runs = {seed: partial(measure, row, name, rate, seed) for seed in options.seeds}
+            cells = (
+                cell(None if options.show else run, "few labels", row, name, rate, seed)
+                for seed, run in runs.items()
+            )
+            own = scores.setdefault(f"{name}, {row}", {})
+            own[f"{rate}%"] = [score for score in cells if score is not None]
+    print_scores("Share of the labels", scores)

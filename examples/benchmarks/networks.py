@@ -133,7 +133,7 @@ def timing():
     adjacency = sparse.csr_matrix((nodes.whole.edge_weights(), nodes.whole.edges))
     ours = seconds(lambda: DSGASNodeTransformer(random_state=0).fit_transform(nodes), 2)
     theirs = seconds(lambda: Spectral(128).fit_transform(adjacency), 2)
-    return {"Ours": f"{ours:.1f}", "scikit-network's Spectral(128)": f"{theirs:.1f}"}
+    return {"`fit_transform`": f"{ours:.1f}", "scikit-network's `Spectral(128)`": f"{theirs:.1f}"}
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ def entry(row, name, options):
     ours = [cell(run, "paper", row, name, seed) for seed, run in runs.items()]
     ours = [score for score in ours if score is not None]
     theirs = REPORTED[row][(GRAPHS + NODES).index(name)] if row in REPORTED else None
-    return (f"{100 * np.mean(ours):.1f}" if ours else "") + (f" ({theirs})" if theirs else "")
+    return f"{100 * np.mean(ours):.1f}" + (f" ({theirs})" if theirs else "") if ours else ""
 
 
 def on_noisy_cora(settings, seed):

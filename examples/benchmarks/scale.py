@@ -67,15 +67,15 @@ def public(name):
 
 
 CASES = {
-    "graphs: 500, 5,000": [partial(one_epoch, n_graphs=n) for n in (500, 5000)],
-    "nodes a graph: 20, 200": [partial(one_epoch, n_nodes=n) for n in (20, 200)],
-    "features: 100, 1,000": [partial(one_epoch, width=n) for n in (100, 1000)],
-    "k: 2, 20": [partial(one_epoch, k=k) for k in (2, 20)],
-    "default fit: 10,000, 100,000 graphs": [partial(default_fit, n) for n in (10**4, 10**5)],
-    "streamed transform: 100,000, 1,000,000": [partial(streamed, n) for n in (10**5, 10**6)],
-    "SMILES: 100,000, 1,000,000": [partial(library, n) for n in (10**5, 10**6)],
-    "one graph: 100,000, 1,000,000 nodes": [partial(one_graph, n) for n in (10**5, 10**6)],
-    "no features: 100,000, 1,000,000 nodes": [partial(one_graph, n, 0) for n in (10**5, 10**6)],
+    "Graphs, from 500": [partial(one_epoch, n_graphs=n) for n in (500, 5000)],
+    "Nodes a graph, from 20": [partial(one_epoch, n_nodes=n) for n in (20, 200)],
+    "Features, from 100": [partial(one_epoch, width=n) for n in (100, 1000)],
+    "`k`, from 2": [partial(one_epoch, k=k) for k in (2, 20)],
+    "A default `fit`, from 10,000 graphs": [partial(default_fit, n) for n in (10**4, 10**5)],
+    "A generator, from 100,000 graphs": [partial(streamed, n) for n in (10**5, 10**6)],
+    "SMILES, from 100,000": [partial(library, n) for n in (10**5, 10**6)],
+    "One graph, from 100,000 nodes": [partial(one_graph, n) for n in (10**5, 10**6)],
+    "The same with no features": [partial(one_graph, n, 0) for n in (10**5, 10**6)],
     **{name: [partial(public, name)] for name in ("DD", "Physics")},
 }
 
@@ -87,9 +87,7 @@ def peak_gigabytes():
 
 def measure(prepare):
     DSGASTransformer(max_epochs=1).fit([Data(x=torch.ones(1, 1))] * 2)  # Loads the libraries.
-    idle = peak_gigabytes()
-    duration = seconds(prepare())
-    return f"{duration:.3g} s, {peak_gigabytes():.2f} GB ({peak_gigabytes() - idle:+.2f})"
+    return f"{seconds(prepare()):.3g} s, {peak_gigabytes():.2f} GB"
 
 
 if __name__ == "__main__":
@@ -97,4 +95,4 @@ if __name__ == "__main__":
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for name in arguments(__doc__, cases=CASES).cases:
             rows[name] = dict(zip(["1x", "10x"], pool.map(measure, CASES[name]), strict=False))
-    print_table("Time, and peak memory (above an idle process)", rows)
+    print_table("Time and memory", rows)

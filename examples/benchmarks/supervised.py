@@ -98,7 +98,8 @@ def summary(name, runs, key):
     if key == "seconds":
         return f"{np.mean(values):.0f}"
     digits = 3 if name in REGRESSION else 1
-    return f"{np.mean(values):.{digits}f}" + f"±{np.std(values):.{digits}f}" * (len(values) > 1)
+    deviation = f"±{np.std(values):.{digits}f}" if len(values) > 2 else f" ({len(values)})"
+    return f"{np.mean(values):.{digits}f}{deviation}"
 
 
 if __name__ == "__main__":

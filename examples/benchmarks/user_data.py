@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pandas as pd
-from common import cell, print_scores
+from common import arguments, cell, print_scores
 from molecules import fingerprints
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import cross_val_score
@@ -23,9 +23,9 @@ def bbbp():
     embed = make_pipeline(SmilesToGraphs(), DSGASTransformer(random_state=0))
     y, bits = table.p_np, fingerprints(table.smiles)
     rows = {
-        "DSGAS, SVC": (SVC(), embed.fit_transform(table.smiles)),
-        "Morgan, SVC": (SVC(), bits),
-        "Morgan, forest": (RandomForestClassifier(300, random_state=0), bits),
+        "BBBP from SMILES, `SVC()`": (SVC(), embed.fit_transform(table.smiles)),
+        "BBBP, Morgan fingerprints, `SVC()`": (SVC(), bits),
+        "BBBP, Morgan fingerprints, a forest": (RandomForestClassifier(300, random_state=0), bits),
     }
     return {
         name: [cross_val_score(model, Z, y, cv=folds(y, 0), scoring="roc_auc").mean()]
@@ -35,7 +35,10 @@ def bbbp():
 
 def enzymes():
     scores = {}
-    for name, attributes in (("labels", False), ("labels and attributes", True)):
+    for name, attributes in (
+        ("ENZYMES, node labels only", False),
+        ("ENZYMES with its continuous attributes", True),
+    ):
         graphs, y = fetch_graphs("ENZYMES", node_attributes=attributes, return_X_y=True)
         scores[name] = [evaluate_graphs(DSGASTransformer(), graphs, y, seeds=[0]).mean]
     return scores
@@ -49,13 +52,13 @@ def facebook():
     x = MultiLabelBinarizer(sparse_output=True).fit_transform(words[str(i)] for i in pages.id)
     nodes = Nodes.from_tables(edges, pages, source="id_1", target="id_2", node="id", features=x)
     rows = {
-        "DSGAS": (DSGASNodeTransformer(), nodes),
-        "raw features": (FunctionTransformer(), x.astype(np.float32)),
+        "Facebook pages from tables": (DSGASNodeTransformer(), nodes),
+        "Facebook pages, raw features": (FunctionTransformer(), x.astype(np.float32)),
     }
     return {n: [evaluate_nodes(*row, pages.page_type, seeds=[0]).mean] for n, row in rows.items()}
 
 
 if __name__ == "__main__":
-    for run in (bbbp, enzymes, facebook):
-        scores = cell(run, "user data", run.__name__)
-        print_scores(run.__name__, {name: {"Score": values} for name, values in scores.items()})
+    arguments(__doc__)
+    parts = (cell(run, "user data", run.__name__) for run in (bbbp, enzymes, facebook))
+    print_scores("Data", {name: {"Score": own} for part in parts for name, own in part.items()})
