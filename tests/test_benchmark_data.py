@@ -17,7 +17,7 @@ from sklearn_dsgas.evaluation import mean_factor_similarity
 def test_the_pipeline_refitted_in_each_fold_on_mutag(benchmark):
     pipeline = Pipeline([("dsgas", DSGASTransformer(k=4, random_state=0)), ("svm", SVC())])
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
-    assert cross_val_score(pipeline, *benchmark("MUTAG"), cv=folds, n_jobs=2).mean() >= 0.85
+    assert cross_val_score(pipeline, *benchmark("MUTAG"), cv=folds).mean() >= 0.85
 
 
 @pytest.mark.parametrize("name", ["MUTAG", "PROTEINS"])
