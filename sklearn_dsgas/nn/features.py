@@ -64,13 +64,14 @@ def project(x: Features, weight: Tensor) -> Tensor:
 
 def project_all(groups: Iterable[Features], weights: Iterable[Tensor]) -> Tensor:
     """Return the sum of `project` over groups of columns, accumulated in one buffer."""
-    first, *others = zip(groups, weights, strict=True)
-    out = project(*first)
+    (x, weight), *others = zip(groups, weights, strict=True)
+    # Autograd forbids changing the sparse product's result in place.
+    out = project(x, weight) if isinstance(x, Tensor) else project(x, weight).clone()
     for x, weight in others:
-        if isinstance(x, Tensor) and isinstance(first[0], Tensor):
+        if isinstance(x, Tensor):
             out.baddbmm_(x.expand(len(weight), -1, -1), weight)
         else:
-            out = out + project(x, weight)
+            out += project(x, weight)
     return out
 
 

@@ -52,7 +52,7 @@ class InputMap(nn.Module):
         h = project_all(groups, (w * gain for (_, w), gain in zip(pairs, gains, strict=True)))
         if self.scales.measuring:
             self.bias.copy_(-h.mean(1, keepdim=True))
-        h = h + self.bias
+        h += self.bias
         h = h if batch.visible is None else h * batch.visible[:, None]
         return self.norm.rectify_(h, batch.present) if self.norm else h
 

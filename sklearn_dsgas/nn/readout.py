@@ -16,7 +16,7 @@ from sklearn_dsgas.nn.hashing import signed_root
 from sklearn_dsgas.nn.mixing import Mixture, by_name
 from sklearn_dsgas.nn.pooling import Pooled, make_pooling
 from sklearn_dsgas.nn.scales import Scales
-from sklearn_dsgas.spaces import Kind
+from sklearn_dsgas.spaces import Kind, LayerStyle
 from sklearn_dsgas.spaces.space import PLAIN_POOLINGS
 from sklearn_dsgas.spaces.supervised import ALL_POOLINGS
 
@@ -81,6 +81,7 @@ class WideReadout(Readout):
         self.n_totals = total_width(blueprint)
         self.width = 3 * (blueprint.slots.n_layers + 1) * blueprint.hidden_size + self.n_totals
         self.floor = blueprint.constants.root_floor
+        self.is_rectified = blueprint.layers is LayerStyle.PER_FACTOR  # By the input map.
         self.poolings, self.chosen = blueprint.poolings, blueprint.counts
         factors = Counter(self.chosen)
         self.counts = nn.ModuleDict(
@@ -89,8 +90,8 @@ class WideReadout(Readout):
 
     def forward(self, states: list[Tensor], views: list[Batch], mixture: Mixture) -> Tensor:
         """Return embeddings of shape (k, n_graphs, width)."""
-        batch = views[0]
-        layers = [Pooled(h, batch) for h in (states[0].relu(), *states[1:])]
+        batch, first = views[0], states[0] if self.is_rectified else states[0].relu()
+        layers = [Pooled(h, batch) for h in (first, *states[1:])]
         if not self.chosen:
             pooled = [part for nodes in layers for part in (nodes.mean, nodes.sum, nodes.max)]
             return signed_root(torch.cat(pooled, dim=-1), self.floor)
