@@ -86,7 +86,8 @@ def _histograms(batch: Batch, buckets: Tensor, signs: Tensor | int) -> Tensor:
     counts = batch.present.new_zeros(k, n_rounds, batch.n_graphs * _BUCKETS)
     counts.scatter_add_(2, places, (signs * batch.present).expand_as(buckets).flatten(2))
     counts = counts.view(k, n_rounds, -1, _BUCKETS).transpose(1, 2).flatten(2)
-    return F.normalize(counts.abs().sqrt_().copysign_(counts), dim=-1)
+    # A signed root; sqrt is several times slower on zeros, which most counts are.
+    return F.normalize(counts.abs().clamp_(min=1e-30).rsqrt_().mul_(counts), dim=-1)
 
 
 def _label(x: Features, like: Tensor, generator: torch.Generator) -> Tensor:
