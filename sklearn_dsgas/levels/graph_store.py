@@ -167,10 +167,11 @@ def with_loops(
     `loops` holds each target's number among the sources. Returns the new sources and targets,
     and each edge's old position, which is -1 at the loops.
     """
-    nodes = np.arange(len(loops))
-    at = np.searchsorted(target, nodes)
-    given = np.insert(np.arange(len(source)), at, -1)
-    return np.insert(source, at, loops), np.insert(target, at, nodes), given
+    edges = np.arange(len(source))
+    targets = np.arange(len(loops)).repeat(np.bincount(target, minlength=len(loops)) + 1)
+    sources, given, places = loops[targets], np.full(len(targets), -1), edges + target + 1
+    sources[places], given[places] = source, edges
+    return sources, targets, given
 
 
 def _runs(ptr: Tensor, index: Tensor, size: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
