@@ -69,7 +69,9 @@ class Factors:
         varies = spread > 1e-4 * (1 + abs(centre))
         spread = np.where(varies, spread, np.inf)
         # A rare category varies through a few samples alone.
-        rarity = np.maximum((((sample - centre) / spread) ** 4).mean(axis=0) / 3, 1) ** -0.5
+        rarity = (
+            np.maximum((np.square((sample - centre) / spread) ** 2).mean(axis=0) / 3, 1) ** -0.5
+        )
         reliability = (1 - noise / spread**2).clip(min=0) ** RELIABILITY_POWER
         weight = descriptors.weights * varies * rarity * reliability
 

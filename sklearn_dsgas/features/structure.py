@@ -90,7 +90,7 @@ class Structure:
             *np.log1p((trees[:2] - balls[:2]).clip(min=0)),
         ]
         groups = {"local": local, "range": np.log([*balls, component_size])}
-        return {name: np.array(columns, np.float32).T for name, columns in groups.items()}
+        return {name: np.array(columns, np.float32).T.copy() for name, columns in groups.items()}
 
     def _count(self, graphs: Packed, closed: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
         """Return the sizes of the balls, up to the limit, and the triangles."""

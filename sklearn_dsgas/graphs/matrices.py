@@ -60,8 +60,10 @@ def stack(matrices: Sequence[Matrix], axis: int) -> Matrix:
 
 def select(matrix: Matrix, columns: np.ndarray) -> Matrix:
     """Return some of a matrix's columns; all of them in their order need no copy."""
-    whole = len(columns) == matrix.shape[1] and (np.diff(columns) > 0).all()
-    return matrix if whole else matrix[:, columns]
+    if len(columns) == matrix.shape[1] and (np.diff(columns) > 0).all():
+        return matrix
+    # Indexing would give column-major order, which every later product has to copy.
+    return matrix.take(columns, axis=1) if isinstance(matrix, np.ndarray) else matrix[:, columns]
 
 
 def first_non_finite(matrix: Matrix) -> tuple[int, int] | None:
