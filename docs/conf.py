@@ -16,6 +16,7 @@ myst_heading_anchors = 2
 
 html_theme, html_title = "furo", project
 html_show_copyright = False
+html_static_path, html_css_files = ["_static"], ["tables.css"]
 
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
