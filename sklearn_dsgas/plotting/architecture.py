@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from sklearn_dsgas.plotting.canvas import axes, colour, plain, transformer_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(eq=False)
@@ -36,12 +40,12 @@ class ArchitectureDisplay:
     ties: Mapping[str, Sequence[bool]] = field(default_factory=dict)
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
+    def from_estimator(cls, estimator: BaseEstimator, *, ax: "Axes | None" = None) -> Self:
         """Draw a fitted transformer, or the one in a classifier, Pipeline or grid search."""
         model = transformer_of(estimator)
         return cls(model.options_, model.mixture_, model.architecture_.ties).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw on `ax`, or on a new figure."""
         k, widest = len(next(iter(self.mixture.values()))), max(map(len, self.options.values()))
         ax = axes(ax, (3 + widest * max(1.05, 0.16 * k), max(0.8 * len(self.options), 0.3 * k, 2)))

@@ -1,6 +1,7 @@
 """What the displays share: the fitted transformer, axes, colours and plain text."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -9,6 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_dsgas.estimators.base import BaseTransformer
 from sklearn_dsgas.extras import extra
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.gridspec import SubplotSpec
 
 
 def transformer_of(estimator: BaseEstimator) -> BaseTransformer:
@@ -27,7 +32,7 @@ def transformer_of(estimator: BaseEstimator) -> BaseTransformer:
     return estimator
 
 
-def axes(ax: Any, size: tuple[float, float]) -> Any:
+def axes(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
     """Return `ax`, or else the axes of a new figure of `size` inches."""
     with extra("plot"):
         from matplotlib import pyplot
@@ -35,14 +40,16 @@ def axes(ax: Any, size: tuple[float, float]) -> Any:
     return pyplot.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
 
 
-def grid(ax: Any, shape: tuple[int, int], size: tuple[float, float]) -> np.ndarray:
+def grid(
+    ax: "Axes | np.ndarray | None", shape: tuple[int, int], size: tuple[float, float]
+) -> np.ndarray:
     """Return an array of axes: the one given, or one in place of `ax`, with cells of `size`."""
-    if np.ndim(ax):
+    if isinstance(ax, Iterable):
         if np.size(ax) != shape[0] * shape[1]:
             raise ValueError(f"Expected one axes or {shape[0] * shape[1]}, got {np.size(ax)}.")
         return np.reshape(ax, shape)
     whole = axes(ax, (size[0] * shape[1] + 1.5, size[1] * shape[0] + 0.6))
-    cells = whole.get_subplotspec().subgridspec(*shape).subplots(squeeze=False)
+    cells = cast("SubplotSpec", whole.get_subplotspec()).subgridspec(*shape).subplots(squeeze=False)
     whole.remove()
     return cells
 
@@ -52,6 +59,6 @@ def colour(number: int) -> str:
     return f"C{number}"
 
 
-def plain(text: Any) -> str:
+def plain(text: object) -> str:
     """Return text that matplotlib draws as it is, and not as a formula."""
     return str(text).replace("$", r"\$")

@@ -1,15 +1,22 @@
 """What the factors hold: how alike they are, and how each lays out the samples."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_consistent_length
 
 from sklearn_dsgas.evaluation.disentanglement import factor_similarity, split_blocks
+from sklearn_dsgas.graphs import GraphsLike, NodesLike
 from sklearn_dsgas.plotting.canvas import axes, colour, grid, plain, transformer_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MAX_CLASSES = 10
 """Numbers with more values than this get a colour bar, and not a legend."""
@@ -32,12 +39,14 @@ class FactorSimilarityDisplay:
     similarity: np.ndarray
 
     @classmethod
-    def from_estimator(cls, estimator: Any, X: Any, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, estimator: BaseEstimator, X: GraphsLike | NodesLike, *, ax: "Axes | None" = None
+    ) -> Self:
         """Draw a fitted transformer's factors on `X`, which is input for the transformer."""
         model = transformer_of(estimator)
         return cls(factor_similarity(model.transform(X), model.architecture_.k)).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw on `ax`, or on a new figure."""
         k = len(self.similarity)
         ax = axes(ax, (3.2 + 0.3 * k, 2.4 + 0.3 * k))
@@ -67,10 +76,17 @@ class FactorEmbeddingDisplay:
     """
 
     points: np.ndarray
-    y: Any = None
+    y: ArrayLike | None = None
 
     @classmethod
-    def from_estimator(cls, estimator: Any, X: Any, y: Any = None, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls,
+        estimator: BaseEstimator,
+        X: GraphsLike | NodesLike,
+        y: ArrayLike | None = None,
+        *,
+        ax: "Axes | np.ndarray | None" = None,
+    ) -> Self:
         """Draw a fitted transformer's factors on `X`, which is input for the transformer."""
         model = transformer_of(estimator)
         blocks = split_blocks(model.transform(X), model.architecture_.k)
@@ -78,10 +94,10 @@ class FactorEmbeddingDisplay:
         points = [PCA(2, random_state=0).fit_transform(block) for block in blocks]
         return cls(np.array(points), y).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | np.ndarray | None" = None) -> Self:
         """Draw in place of `ax`, on an array of `k` axes, or on a new figure."""
         k, y = len(self.points), np.zeros(self.points.shape[1]) if self.y is None else self.y
-        n_rows = 1 if np.ndim(ax) else math.ceil(k / 4)
+        n_rows = 1 if isinstance(ax, Iterable) else math.ceil(k / 4)
         cells = grid(ax, (n_rows, math.ceil(k / n_rows)), (2.4, 2.3)).ravel()
         for spare in cells[k:]:
             spare.remove()

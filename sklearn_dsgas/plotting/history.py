@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from sklearn_dsgas.plotting.canvas import axes, colour, grid, plain, transformer_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(eq=False)
@@ -27,11 +31,11 @@ class LossDisplay:
     history: list[dict[str, Any]]
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
+    def from_estimator(cls, estimator: BaseEstimator, *, ax: "Axes | None" = None) -> Self:
         """Draw a fitted transformer's search, or the training of a classifier or a regressor."""
         return cls(_history(estimator)).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw on `ax`, or on a new figure."""
         ax, epochs = axes(ax, (6, 3.5)), range(1, len(self.history) + 1)
         for key in (key for key in self.history[0] if key.endswith("_loss")):
@@ -64,7 +68,11 @@ class MixtureDisplay:
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, *, slots: Sequence[str] | None = None, ax: Any = None
+        cls,
+        estimator: BaseEstimator,
+        *,
+        slots: Sequence[str] | None = None,
+        ax: "Axes | np.ndarray | None" = None,
     ) -> Self:
         """Draw the `slots` of a fitted estimator's transformer; by default all."""
         options = (transformer := transformer_of(estimator)).options_
@@ -74,7 +82,7 @@ class MixtureDisplay:
             ax
         )
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | np.ndarray | None" = None) -> Self:
         """Draw in place of `ax`, on an array of axes, or on a new figure."""
         weights = {s: np.array([row["mixture"][s] for row in self.history]) for s in self.options}
         n_epochs, k, _ = next(iter(weights.values())).shape
@@ -114,13 +122,13 @@ class TrialsDisplay:
     trials: dict[str, list[Any]]
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
+    def from_estimator(cls, estimator: BaseEstimator, *, ax: "Axes | None" = None) -> Self:
         """Draw the trials of a fitted estimator."""
         if not (trials := getattr(estimator, "trials_", None) or transformer_of(estimator).trials_):
             raise ValueError('This search ran no trials. Use one that does, such as "tpe".')
         return cls(trials).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw on `ax`, or on a new figure."""
         ax = axes(ax, (6, 3.5))
         times, scores = np.array(self.trials["elapsed"]), np.array(self.trials["score"])
@@ -134,7 +142,7 @@ class TrialsDisplay:
         return self
 
 
-def _history(estimator: Any) -> list[dict[str, Any]]:
+def _history(estimator: BaseEstimator) -> list[dict[str, Any]]:
     history = getattr(estimator, "history_", None) or transformer_of(estimator).history_
     if not history:
         raise ValueError("No epochs ran, so there is nothing to draw. Set max_epochs above 0.")
