@@ -38,3 +38,13 @@ def test_the_demo_runs_on_a_path(data_home):
     )
     assert "factor 3" in output
     assert float(output.split()[-1].rstrip("%")) > 75
+
+
+def test_signs_hold_on_other_samples(benchmark):
+    graphs, rng = benchmark("IMDB-BINARY")[0], np.random.default_rng(100)
+    model = DSGASTransformer(search="none", max_epochs=0, hidden_size=2, n_layers=1)
+    halves = (graphs[rng.permutation(1000)[:500]] for _ in range(6))
+    scores = np.hstack([model.fit(half).factor_scores(graphs[::4]) for half in halves])
+    correlations = np.corrcoef(scores.T)
+    assert (correlations > 0.9).sum() > 100
+    assert correlations.min() > -0.9

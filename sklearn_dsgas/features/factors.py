@@ -139,6 +139,7 @@ def _levelled(
 
 def _in_fixed_order(unmixing: np.ndarray, loadings: np.ndarray) -> np.ndarray:
     # Of measures that mirror each other, such as two categories' shares, the first sets the sign.
-    leading = (abs(loadings) >= 0.9 * abs(loadings).max(axis=0, initial=0)).argmax(axis=0)
+    # With a bar of 0.9, signs flip between samples ten times as often.
+    leading = (abs(loadings) >= 0.8 * abs(loadings).max(axis=0, initial=0)).argmax(axis=0)
     signs = np.sign(loadings[leading, np.arange(len(leading))])
     return (unmixing * signs)[:, np.argsort(-np.square(loadings).sum(axis=0), kind="stable")]
