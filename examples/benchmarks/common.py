@@ -76,8 +76,9 @@ def print_table(title: str, rows: dict[Any, dict[Any, Any]]) -> None:
     print("\n" + "".join(map(_line, lines)), end="", flush=True)
     if OPTIONS.write:
         for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-            text = updated(page.read_text("utf-8"), f"{Path(sys.argv[0]).name}: {title}", rows)
-            page.write_text(text, "utf-8")
+            old = page.read_text("utf-8")
+            if (new := updated(old, f"{Path(sys.argv[0]).name}: {title}", rows)) != old:
+                page.write_text(new, "utf-8")
 
 
 def updated(page: str, marker: str, rows: dict[Any, dict[Any, Any]]) -> str:
