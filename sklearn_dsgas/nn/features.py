@@ -68,10 +68,8 @@ def project_all(groups: Iterable[Features], weights: Iterable[Tensor]) -> Tensor
     # Autograd forbids changing the sparse product's result in place.
     out = project(x, weight) if isinstance(x, Tensor) else project(x, weight).clone()
     for x, weight in others:
-        if isinstance(x, Tensor):
-            out.baddbmm_(x.expand(len(weight), -1, -1), weight)
-        else:
-            out += project(x, weight)
+        # baddbmm_ is faster, but on AMD its rounding moves a saved model's rows.
+        out += project(x, weight)
     return out
 
 
