@@ -129,7 +129,7 @@ def _checked(name: str) -> str:
     return name
 
 
-def _provide(url: str, path: Path, check: Callable[[Path], Any], may_download: bool) -> None:
+def _provide(url: str, path: Path, check: Callable[[Path], object], may_download: bool) -> None:
     """Download a missing file, and move it into place only once `check` has read it."""
     if path.exists():
         return

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sklearn_dsgas.graphs import Nodes
+from sklearn_dsgas.graphs import Matrix, Nodes
 
 PLANETOID_PARTS = ("allx", "ally", "tx", "ty", "y", "graph", "test.index")
 
@@ -19,7 +19,7 @@ class LabelledGraph(NamedTuple):
     """A graph as its files give it; `edges` has shape (2, n_edges)."""
 
     edges: np.ndarray
-    features: Any
+    features: Matrix
     classes: np.ndarray
     splits: list[tuple[np.ndarray, ...]]
 
@@ -80,7 +80,7 @@ def read_part(path: Path) -> Any:
 class _ArrayUnpickler(pickle.Unpickler):
     """The files are pickles from the network, so only the classes that they need may load."""
 
-    def find_class(self, module: str, name: str) -> Any:
+    def find_class(self, module: str, name: str) -> object:
         allowed = {
             "ndarray": np.ndarray,
             "dtype": np.dtype,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from importlib.resources.abc import Traversable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -84,7 +85,7 @@ def read_tu(
 class _Files:
     """The files of one collection, by the last part of their names."""
 
-    def __init__(self, source: Path, paths: list[Any]) -> None:
+    def __init__(self, source: Path, paths: list[Traversable]) -> None:
         paths = [path for path in paths if not path.name.startswith("._")]  # macOS metadata
         found = [path for path in paths if path.name.endswith("_A.txt")]
         if len(found) != 1:
@@ -156,7 +157,7 @@ def _open(path: Path) -> Iterator[_Files]:
 
 
 def _check_edges(files: _Files, edges: np.ndarray, graph: np.ndarray) -> None:
-    def refuse(bad: Any, cause: str) -> None:
+    def refuse(bad: np.ndarray, cause: str) -> None:
         if bad.any():
             row = int(bad.argmax())
             source, target = edges[:, row] + 1

@@ -1,10 +1,11 @@
 """Linear maps over all factors at once."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from sklearn_dsgas.nn.context import Context
 
 COARSE_WIDTH, COARSE_ROWS = 64, 128
 """Narrower products gain nothing from bfloat16. Rows are padded to a multiple of the second, since
@@ -50,19 +51,21 @@ class _CoarseProduct(torch.autograd.Function):
     """Only the products are in bfloat16; under autocast, slow conversions eat up their gain."""
 
     @staticmethod
-    def forward(ctx: Any, weight: Tensor, bias: Tensor | None, *xs: Tensor) -> Tensor:
+    def forward(
+        ctx: Context[list[int]], weight: Tensor, bias: Tensor | None, *xs: Tensor
+    ) -> Tensor:
         x, rounded = _rounded(xs), weight.bfloat16()
         ctx.save_for_backward(x, rounded)
-        ctx.widths = [part.shape[2] for part in xs]
+        ctx.kept = [part.shape[2] for part in xs]
         out = torch.bmm(x, rounded)[:, : xs[0].shape[1]].to(weight.dtype)
         return out if bias is None else out.add_(bias)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Context[list[int]], grad: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight), rounded, needs = ctx.saved_tensors, _rounded([grad]), ctx.needs_input_grad
-        grads = [None] * len(ctx.widths)
+        grads = [None] * len(ctx.kept)
         if any(needs[2:]):
-            parts = torch.bmm(rounded, weight.mT)[:, : grad.shape[1]].split(ctx.widths, dim=2)
+            parts = torch.bmm(rounded, weight.mT)[:, : grad.shape[1]].split(ctx.kept, dim=2)
             grads = [part.to(grad.dtype) for part in parts]
         of_weight = torch.bmm(x.mT, rounded).to(grad.dtype)
         return of_weight, grad.sum(1, keepdim=True) if needs[1] else None, *grads

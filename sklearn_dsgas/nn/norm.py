@@ -1,11 +1,10 @@
 """Normalisation that keeps the factors apart."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
+from sklearn_dsgas.nn.context import Context
 from sklearn_dsgas.spaces import LayerStyle
 
 START_SHIFT = 0.5
@@ -98,7 +97,7 @@ class _Normalise(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, share: Tensor, gain: Tensor, shift: Tensor, eps: float
+        ctx: Context[None], x: Tensor, share: Tensor, gain: Tensor, shift: Tensor, eps: float
     ) -> tuple[Tensor, Tensor, Tensor]:
         work = x * share
         mean = work.sum(1, keepdim=True)
@@ -110,7 +109,7 @@ class _Normalise(torch.autograd.Function):
         return torch.addcmul(shift, centred, gain * inverse, out=work), mean, variance
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Context[None], grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
         centred, share, inverse, gain = ctx.saved_tensors
         work = grad * centred
         grad_gain = work.sum(1, keepdim=True) * inverse

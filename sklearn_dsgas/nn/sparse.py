@@ -2,11 +2,12 @@
 
 import warnings
 from functools import cached_property
-from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+from sklearn_dsgas.nn.context import Context
 
 # Torch says these once a process, about a layout that users of this package never see.
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)", module=__name__)
@@ -106,19 +107,21 @@ def _entry_products(pattern: SparsityPattern, left: Tensor, right: Tensor) -> Te
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, pattern: SparsityPattern, values: Tensor, x: Tensor) -> Tensor:
-        ctx.pattern = pattern
+    def forward(
+        ctx: Context[SparsityPattern], pattern: SparsityPattern, values: Tensor, x: Tensor
+    ) -> Tensor:
+        ctx.kept = pattern
         ctx.save_for_backward(values, x if values.requires_grad else None)
         return _product(pattern, values, x)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Context[SparsityPattern], grad: Tensor) -> tuple[Tensor | None, ...]:
         values, x = ctx.saved_tensors
         grad_values = grad_x = None
         if ctx.needs_input_grad[1]:
-            grad_values = _entry_products(ctx.pattern, grad, x)
+            grad_values = _entry_products(ctx.kept, grad, x)
         if ctx.needs_input_grad[2]:
-            transposed, order = ctx.pattern.transposed
+            transposed, order = ctx.kept.transposed
             grad_x = _product(transposed, values.gather(1, order.expand_as(values)), grad)
         return None, grad_values, grad_x
 
@@ -127,27 +130,29 @@ class _Softmax(torch.autograd.Function):
     """Written out because autograd takes three times as many operations."""
 
     @staticmethod
-    def forward(ctx: Any, pattern: SparsityPattern, scores: Tensor) -> Tensor:
+    def forward(ctx: Context[SparsityPattern], pattern: SparsityPattern, scores: Tensor) -> Tensor:
         row = pattern.row.expand_as(scores)
         top = scores.new_full((len(scores), pattern.shape[0]), torch.finfo(scores.dtype).min)
         power = (scores - top.scatter_reduce_(1, row, scores, "amax").gather(1, row)).exp_()
         shares = power.div_(pattern.row_sum(power).clamp_(min=1e-30).gather(1, row))
-        ctx.pattern = pattern
+        ctx.kept = pattern
         ctx.save_for_backward(shares, row)
         return shares
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+    def backward(ctx: Context[SparsityPattern], grad: Tensor) -> tuple[None, Tensor]:
         shares, row = ctx.saved_tensors
         grad = grad * shares
-        return None, grad.addcmul_(shares, ctx.pattern.row_sum(grad).gather(1, row), value=-1)
+        return None, grad.addcmul_(shares, ctx.kept.row_sum(grad).gather(1, row), value=-1)
 
 
 class _Maximum(torch.autograd.Function):
     """Written out because the backward of scatter_reduce makes many more passes."""
 
     @staticmethod
-    def forward(ctx: Any, pattern: SparsityPattern, live: Tensor, x: Tensor) -> Tensor:
+    def forward(
+        ctx: Context[SparsityPattern], pattern: SparsityPattern, live: Tensor, x: Tensor
+    ) -> Tensor:
         (k, _, d), n = x.shape, pattern.shape[0] + 1
         starts = torch.arange(0, k * n, n, device=x.device)[:, None]
         # The other entries go to a spare row.
@@ -155,13 +160,13 @@ class _Maximum(torch.autograd.Function):
         top = x.new_zeros(k * n, d)
         spread = index[:, None].expand(-1, d)
         top.scatter_reduce_(0, spread, x.reshape(-1, d), "amax", include_self=False)
-        ctx.pattern = pattern
+        ctx.kept = pattern
         ctx.save_for_backward(x, live, top, index)
         return top.view(k, n, d)[:, :-1]
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, None, Tensor]:
+    def backward(ctx: Context[SparsityPattern], grad: Tensor) -> tuple[None, None, Tensor]:
         x, live, top, index = ctx.saved_tensors
         is_top = top.index_select(0, index).view_as(x).eq_(x)
-        share = F.pad(grad / ctx.pattern.multiply(live, is_top).clamp(min=1), (0, 0, 0, 1))
+        share = F.pad(grad / ctx.kept.multiply(live, is_top).clamp(min=1), (0, 0, 0, 1))
         return None, None, is_top.mul_(share.flatten(0, 1).index_select(0, index).view_as(x))
