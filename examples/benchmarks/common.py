@@ -60,6 +60,11 @@ def fill(topic: str, options: argparse.Namespace, rows: dict[str, Any], measure:
     return results
 
 
+def rounded(value: float, digits: int = 3) -> str:
+    """Format so many significant digits, with no exponent."""
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
 def spread(values: list[float]) -> str:
     """Format shares as a mean and a deviation in percent."""
     if len(values) < 2:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import torch
-from common import arguments, print_table, seconds
+from common import arguments, print_table, rounded, seconds
 from plain import Plain, with_features
 from torch.utils.flop_counter import FlopCounterMode
 from torch_geometric.data import Batch
@@ -28,10 +28,6 @@ def timed(run, repeats):
 def our_epoch(kind, X, n_epochs, settings):
     model = kind(random_state=0).set_params(**settings | {"max_epochs": n_epochs}).fit(X)
     return np.median([epoch["dur"] for epoch in model.history_])
-
-
-def rounded(value):
-    return np.format_float_positional(value, 3, fractional=False, trim="-")
 
 
 def ratio(plain, ours):

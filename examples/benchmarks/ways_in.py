@@ -5,7 +5,7 @@ from functools import partial
 import networkx as nx
 import numpy as np
 import pandas as pd
-from common import arguments, print_table, seconds
+from common import arguments, print_table, rounded, seconds
 from scipy import sparse
 
 from sklearn_dsgas import DSGASTransformer, Graphs
@@ -42,5 +42,5 @@ if __name__ == "__main__":
     table, rows = pd.read_csv(get_data_home() / "molecules" / "HIV.csv.gz", nrows=DISTINCT), {}
     for n in arguments(__doc__, sizes=[1000, 100_000]).sizes:
         runs = formats(table.smiles.to_numpy(), n)
-        rows[f"{n:,}"] = {name: f"{float(f'{seconds(run):.2g}'):g}" for name, run in runs.items()}
+        rows[f"{n:,}"] = {name: rounded(seconds(run), 2) for name, run in runs.items()}
     print_table("Seconds for so many graphs", rows)
