@@ -15,6 +15,7 @@ from torch.nn import functional as F
 from sklearn_dsgas.nn.batch import Batch
 from sklearn_dsgas.nn.features import project
 from sklearn_dsgas.nn.linear import linear
+from sklearn_dsgas.nn.tall import product
 
 
 class Term(NamedTuple):
@@ -75,7 +76,9 @@ class GAT(nn.Module):
     def forward(self, messages: Messages) -> list[Term]:
         """Return the operation's terms."""
         h, batch = messages.states, messages.batch
-        ends = ((self.attention @ self.out.weight).expand(len(h), -1, -1) @ h.mT).unbind(1)
+        maps = (self.attention @ self.out.weight).expand(len(h), -1, -1)
+        # The CPU is quicker with the nodes in the last axis.
+        ends = (maps @ h.mT if h.is_cpu else product(h, maps.mT).mT).unbind(1)
         scores = ends[0].gather(1, batch.source.expand(len(h), -1))
         scores = scores + ends[1][:, batch.rows].gather(1, batch.target.expand(len(h), -1))
         weight = batch.adjacency.softmax(F.leaky_relu(scores, 0.2), batch.looped_weight)

@@ -14,6 +14,7 @@ from sklearn_dsgas.nn.linear import small_weights
 from sklearn_dsgas.nn.mixing import Mixture, by_name
 from sklearn_dsgas.nn.norm import build_norm
 from sklearn_dsgas.nn.scales import Scales
+from sklearn_dsgas.nn.tall import product
 from sklearn_dsgas.spaces import Kind
 
 WITH_ROOT = ("graphconv", "sage", "mlp")
@@ -63,13 +64,13 @@ class FactorLayer(Layer):
         self.scales.match(chain(sent, given.items()), own)
 
         shares = (alpha * self.scales.values).T[..., None]
-        out = torch.bmm(own, self.root * (alpha @ self.is_root)[:, None, None])
+        out = product(own, self.root * (alpha @ self.is_root)[:, None, None])
         if edges:
             weight = torch.stack([shares[i] * weight for i, weight in edges.items()]).sum(0)
             weight = weight if gate is None else weight * gate
-            out.baddbmm_(batch.adjacency.multiply(weight, h), self.neighbours)
+            product(batch.adjacency.multiply(weight, h), self.neighbours, onto=out)
         for i, x in given.items():
-            out.baddbmm_(x * shares[i, ..., None], self.neighbours)
+            product(x * shares[i, ..., None], self.neighbours, onto=out)
         return out
 
     def activate(self, x: Tensor, states: list[Tensor], batch: Batch, mixture: Mixture) -> Tensor:
@@ -88,7 +89,7 @@ class FactorLayer(Layer):
             case "sage":
                 return batch.mean_weight
             case "gat" if self.attention is not None:
-                sent, heard = (h @ self.attention).unbind(-1)
+                sent, heard = product(h, self.attention).unbind(-1)
                 scores = sent.gather(1, batch.source.expand(len(h), -1))
                 scores = scores + heard[:, batch.rows].gather(1, batch.target.expand(len(h), -1))
                 return batch.adjacency.softmax(F.leaky_relu(scores, 0.2), batch.looped_weight)

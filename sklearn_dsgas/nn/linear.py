@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from sklearn_dsgas.nn.context import Context
+from sklearn_dsgas.nn.tall import over_rows, product
 
 COARSE_WIDTH, COARSE_ROWS = 64, 128
 """Narrower products gain nothing from bfloat16. Rows are padded to a multiple of the second, since
@@ -32,9 +33,9 @@ def linear(
     maps = [weight.expand(len(xs[0]), -1, -1).mT for weight in weights]
     if coarse and sum(x.shape[2] for x in xs) >= COARSE_WIDTH:
         return _CoarseProduct.apply(torch.cat(maps, dim=1), bias, *xs)
-    out = torch.bmm(xs[0], maps[0]) if bias is None else torch.baddbmm(bias, xs[0], maps[0])
+    out = product(xs[0], maps[0], bias=bias)
     for x, weight in zip(xs[1:], maps[1:], strict=True):
-        out.baddbmm_(x, weight)
+        product(x, weight, onto=out)
     return out
 
 
@@ -67,7 +68,7 @@ class _CoarseProduct(torch.autograd.Function):
         if any(needs[2:]):
             parts = torch.bmm(rounded, weight.mT)[:, : grad.shape[1]].split(ctx.kept, dim=2)
             grads = [part.to(grad.dtype) for part in parts]
-        of_weight = torch.bmm(x.mT, rounded).to(grad.dtype)
+        of_weight = over_rows(x, rounded).to(grad.dtype)
         return of_weight, grad.sum(1, keepdim=True) if needs[1] else None, *grads
 
 

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from sklearn_dsgas.nn.blueprint import Blueprint, ReadoutStyle
 from sklearn_dsgas.nn.context import Context
+from sklearn_dsgas.nn.tall import over_rows
 from sklearn_dsgas.spaces import LayerStyle
 
 START_SHIFT = 0.5
@@ -102,7 +103,7 @@ class _Normalise(torch.autograd.Function):
         work = x * share
         mean = work.sum(1, keepdim=True)
         centred = x - mean
-        variance = share.mT @ torch.square(centred, out=work)
+        variance = over_rows(share, torch.square(centred, out=work))
         inverse = (variance + eps).rsqrt()
         ctx.save_for_backward(centred, share, inverse, gain)
         ctx.mark_non_differentiable(mean, variance)

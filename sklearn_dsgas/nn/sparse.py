@@ -1,7 +1,7 @@
 """One sparse product for messages, pooling and sparse features."""
 
 import warnings
-from functools import cached_property
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
@@ -11,6 +11,11 @@ from sklearn_dsgas.nn.context import Context
 
 # Torch says these once a process, about a layout that users of this package never see.
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)", module=__name__)
+
+LONG_ROW, RUN = 16, 64
+"""A GPU sums a row serially, so where the mean row is longer than the first, it sums runs first."""
+SPARE_ROWS = 64
+"""Entries that a maximum ignores are spread over so many, since a GPU queues the writes to one."""
 
 
 class SparsityPattern:
@@ -27,6 +32,7 @@ class SparsityPattern:
     def __init__(self, row: Tensor, column: Tensor, shape: tuple[int, int]) -> None:
         self.row, self.column, self.shape = row, column, shape
         self._diagonals: dict[int, tuple[Tensor, Tensor]] = {}
+        self._runs: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
 
     def multiply(self, values: Tensor, x: Tensor) -> Tensor:
         """Multiply every stream by the matrix.
@@ -80,15 +86,31 @@ class SparsityPattern:
             self._diagonals[k] = (offsets.int(), columns.int()) if small else (offsets, columns)
         return self._diagonals[k]
 
+    def runs(self, k: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Cut the rows of `diagonal` at every `RUN` entries.
+
+        Returns the runs' offsets among the entries, the rows' among the runs, and a range of runs.
+        """
+        if k not in self._runs:
+            offsets, columns = self.diagonal(k)
+            count = partial(torch.arange, dtype=offsets.dtype, device=offsets.device)
+            starts = torch.cat([offsets, count(0, len(columns), RUN)]).sort().values
+            rows = count(len(offsets)) + (offsets + RUN - 1) // RUN
+            self._runs[k] = starts, rows, count(len(starts) - 1)
+        return self._runs[k]
+
 
 def _product(pattern: SparsityPattern, values: Tensor, x: Tensor) -> Tensor:
     k, _, d = x.shape
     offsets, columns = pattern.diagonal(k)
     flat, weights = x.detach().contiguous().view(-1, d), values.detach().contiguous().view(-1)
     # On CPU this is three times as fast as torch.sparse.mm.
-    out = F.embedding_bag(
-        columns, flat, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
-    )
+    add = partial(F.embedding_bag, mode="sum", include_last_offset=True)
+    if x.is_cpu or len(pattern.row) <= LONG_ROW * pattern.shape[0]:
+        out = add(columns, flat, offsets, per_sample_weights=weights)
+    else:
+        starts, rows, runs = pattern.runs(k)
+        out = add(runs, add(columns, flat, starts, per_sample_weights=weights), rows)
     return out.view(k, pattern.shape[0], d)
 
 
@@ -153,20 +175,22 @@ class _Maximum(torch.autograd.Function):
     def forward(
         ctx: Context[SparsityPattern], pattern: SparsityPattern, live: Tensor, x: Tensor
     ) -> Tensor:
-        (k, _, d), n = x.shape, pattern.shape[0] + 1
+        (k, n_entries, d), n_rows = x.shape, pattern.shape[0]
+        n = n_rows + (1 if x.is_cpu else SPARE_ROWS)
+        spare = 0 if x.is_cpu else torch.arange(n_entries, device=x.device) % SPARE_ROWS
         starts = torch.arange(0, k * n, n, device=x.device)[:, None]
-        # The other entries go to a spare row.
-        index = (torch.where(live > 0, pattern.row, n - 1) + starts).flatten()
+        index = (torch.where(live > 0, pattern.row, n_rows + spare) + starts).flatten()
         top = x.new_zeros(k * n, d)
         spread = index[:, None].expand(-1, d)
         top.scatter_reduce_(0, spread, x.reshape(-1, d), "amax", include_self=False)
         ctx.kept = pattern
         ctx.save_for_backward(x, live, top, index)
-        return top.view(k, n, d)[:, :-1]
+        return top.view(k, n, d)[:, :n_rows]
 
     @staticmethod
     def backward(ctx: Context[SparsityPattern], grad: Tensor) -> tuple[None, None, Tensor]:
         x, live, top, index = ctx.saved_tensors
         is_top = top.index_select(0, index).view_as(x).eq_(x)
-        share = F.pad(grad / ctx.kept.multiply(live, is_top).clamp(min=1), (0, 0, 0, 1))
+        spare = (0, 0, 0, len(top) // len(x) - grad.shape[1])
+        share = F.pad(grad / ctx.kept.multiply(live, is_top).clamp(min=1), spare)
         return None, None, is_top.mul_(share.flatten(0, 1).index_select(0, index).view_as(x))
