@@ -42,6 +42,10 @@ class Remote(torch.Tensor):
         raise RuntimeError(f"{op}: a tensor was left on the second device")
 
 
+class RemoteGenerator(Generator):
+    device = torch.device(DEVICE)
+
+
 class Operations(TorchDispatchMode):
     """Runs each operation on the held values, after checking where its operands are."""
 
@@ -111,9 +115,10 @@ def second_device():
 
     class Factory(type):
         def __call__(cls, device="cpu"):
-            generator = Generator()
-            operations.generators += [generator] * (str(device) == DEVICE)
-            return generator
+            if str(device) != DEVICE:
+                return Generator()
+            operations.generators.append(RemoteGenerator())
+            return operations.generators[-1]
 
         def __instancecheck__(cls, value):
             return isinstance(value, Generator)

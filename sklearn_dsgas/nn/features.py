@@ -9,6 +9,7 @@ from torch import Tensor
 
 from sklearn_dsgas.graphs import Matrix
 from sklearn_dsgas.nn.sparse import SparsityPattern
+from sklearn_dsgas.nn.tall import product
 
 
 class SparseRows(NamedTuple):
@@ -57,7 +58,7 @@ def take_rows(x: Features, rows: Rows) -> Features:
 def project(x: Features, weight: Tensor) -> Tensor:
     """Multiply by each stream's weight, of shape (k, width, d), to shape (k, n_rows, d)."""
     if isinstance(x, Tensor):
-        return torch.bmm(x.expand(len(weight), -1, -1), weight)
+        return product(x.expand(len(weight), -1, -1), weight)
     row = torch.repeat_interleave(x.ptr.diff(), output_size=len(x.column))
     return SparsityPattern(row, x.column, (len(x.ptr) - 1, x.width)).multiply(x.values, weight)
 
@@ -76,4 +77,12 @@ def project_all(groups: Iterable[Features], weights: Iterable[Tensor]) -> Tensor
 def sketch(x: Features, n_planes: int, generator: torch.Generator) -> Tensor:
     """Project on random directions, to shape (1, n_rows, n_planes)."""
     like, width = (x, x.shape[1]) if isinstance(x, Tensor) else (x.values, x.width)
-    return project(x, like.new_empty(1, width, n_planes).normal_(generator=generator))
+    return project(x, normal(like, (1, width, n_planes), generator))
+
+
+def normal(
+    like: Tensor, shape: tuple[int, ...], generator: torch.Generator, std: float = 1.0
+) -> Tensor:
+    """Draw where the generator is, so that one on the CPU gives every device the same numbers."""
+    draws = like.new_empty(shape, device=generator.device).normal_(0, std, generator=generator)
+    return draws.to(like.device)

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from sklearn_dsgas.features import Content
 from sklearn_dsgas.nn import Batch, Features, sketch
+from sklearn_dsgas.nn.features import normal
 from sklearn_dsgas.nn.hashing import refine_colours
 
 _BUCKETS = 1024
@@ -73,7 +74,7 @@ def cell_counts(
     h, cells = torch.tensordot(shares.sqrt(), h, dims=1), []
     for hop in range(depth):
         h, variance = centred(batch.adjacency.multiply(batch.symmetric_weight, h) if hop else h)
-        cuts = like.new_empty(n_planes).normal_(0, 0.5, generator=generator) * variance.sqrt()
+        cuts = normal(like, (n_planes,), generator, 0.5) * variance.sqrt()
         cells.append(_number((h > cuts).unflatten(-1, (_GRIDS, _CELL_BITS))))
     grid = torch.arange(_GRIDS, device=like.device) << _CELL_BITS
     return _histograms(batch, (torch.stack(cells, dim=1) + grid).mT, 1)
@@ -92,7 +93,7 @@ def _histograms(batch: Batch, buckets: Tensor, signs: Tensor | int) -> Tensor:
 
 def _label(x: Features, like: Tensor, generator: torch.Generator) -> Tensor:
     """Hash rows by their sides of random planes: categories differ, and close numbers agree."""
-    cuts = like.new_empty(_LABEL_BITS).normal_(0, 0.5, generator=generator)
+    cuts = normal(like, (_LABEL_BITS,), generator, 0.5)
     return _number(sketch(x, _LABEL_BITS, generator)[0] > cuts)
 
 

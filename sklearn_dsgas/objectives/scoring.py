@@ -18,7 +18,8 @@ SCORE_SAMPLES, SCORE_SIZE = 1000, 1_000_000
 @torch.no_grad()
 def label_free_score(model: Model, batch: Batch, level: LevelName) -> float:
     """Return how well a model's rows predict what can be computed of the batch's samples."""
-    targets = _TARGETS[level](batch, torch.Generator(batch.graph.device).manual_seed(0))
+    # A GPU's generator would draw other targets from the same seed.
+    targets = _TARGETS[level](batch, torch.Generator().manual_seed(0))
     rows, targets = (x[batch.samples][:SCORE_SAMPLES] for x in (model(batch), targets))
     return loo_kernel_r2(rows.cpu(), targets.cpu())
 
