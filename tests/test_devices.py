@@ -1,18 +1,22 @@
 """Every estimator on a second device, against the CPU; and on a real GPU, where there is one."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 from scipy import sparse
 from sklearn.base import clone
+from skorch.callbacks import GradientNormClipping
 
 from sklearn_dsgas import (
     DSGASClassifier,
     DSGASNodeTransformer,
     DSGASRegressor,
     DSGASTransformer,
+    GraphCL,
     Graphs,
     Nodes,
     Pretext,
@@ -23,6 +27,7 @@ from sklearn_dsgas import (
     save,
 )
 from sklearn_dsgas.levels import GraphStore
+from sklearn_dsgas.training import LoopOptions
 from sklearn_dsgas.training.step import StaticStep
 from tests.helpers import QUICK, communities, random_graphs
 from tests.saved_inputs import wheels
@@ -82,9 +87,10 @@ def test_a_second_device_gives_what_the_cpu_gives(case, tmp_path, monkeypatch):
     with second_device() as operations:
         fitted = on(DEVICE, model).fit(X, y)
         save(fitted, tmp_path / "model")
-        in_fit = operations.count
+        in_fit, n_generators = operations.count, len(operations.generators)
         results = [outputs(fitted, X), outputs(load(tmp_path / "model"), X)]
     assert operations.count > in_fit > 100
+    assert len(operations.generators) == n_generators  # A GPU's would draw other numbers.
     for result in (*results, outputs(load(tmp_path / "model", device="cpu"), X)):
         np.testing.assert_allclose(result, expected, atol=0.02)
 
@@ -148,6 +154,26 @@ def test_only_steps_that_can_be_captured_are(settings, width, expected, monkeypa
     assert seen == expected
 
 
+def test_a_subclass_of_a_task_is_not_captured_unasked(graphs, monkeypatch):
+    class Mine(GraphCL):
+        pass
+
+    seen, call = set(), StaticStep.__call__
+    monkeypatch.setattr(StaticStep, "__call__", lambda s, i: seen.add(s.phase.name) or call(s, i))
+    DSGASTransformer(**TINY, pretext=Mine(), cuda_graphs=True).fit(graphs)
+    assert seen == {"search"}
+
+
+def test_steps_are_replayed_unasked_only_where_it_is_safe_and_pays():
+    auto, cuda = LoopOptions(static=DSGASTransformer().cuda_graphs), torch.device("cuda")
+    assert auto.is_static(cuda, 100)
+    assert not auto.is_static(cuda, 12)
+    assert not auto.is_static(devices.CPU, 100)
+    assert not replace(auto, callbacks=[GradientNormClipping(1)]).is_static(cuda, 100)
+    with ThreadPoolExecutor(1) as pool:
+        assert not pool.submit(auto.is_static, cuda, 100).result()
+
+
 def test_a_model_set_to_cuda_embeds_on_a_machine_without(fitted, graphs, monkeypatch):
     rows = fitted.transform(graphs)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
@@ -165,10 +191,21 @@ def test_a_model_from_the_gpu_gives_the_same_on_the_cpu(case, tmp_path):
 
 
 @pytest.mark.gpu
-def test_replayed_steps_train_as_eager_ones(graphs, monkeypatch):
+@pytest.mark.parametrize(
+    "variant",
+    [
+        {},
+        {"search": "darts"},
+        {"search": "gumbel"},
+        {"search": "gumbel", "space": "autognn"},
+        {"search": "darts", "space": "pas"},
+    ],
+    ids=str,
+)
+def test_replayed_steps_train_as_eager_ones(graphs, variant, monkeypatch):
     def losses():
-        settings = paper_settings() | QUICK | {"max_epochs": 12, "learning_rate": 0.01}
-        model = DSGASTransformer(**settings, device="cuda", cuda_graphs=True).fit(graphs)
+        settings = paper_settings() | QUICK | {"max_epochs": 20, "learning_rate": 0.01} | variant
+        model = DSGASTransformer(**settings, device="cuda").fit(graphs)
         return np.array([[row["train_loss"], row["search_loss"]] for row in model.history_])
 
     replays, replay = [], torch.cuda.CUDAGraph.replay

@@ -67,7 +67,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
     learning_rate: float | str = "auto"
     callbacks: Sequence[Callback] | None = None
     device: str | torch.device = "auto"
-    cuda_graphs: bool = False
+    cuda_graphs: bool | str = "auto"
     memory: str | Memory | None = None
     n_jobs: int | None = None
     random_state: RandomState = None
@@ -87,7 +87,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         "learning_rate": [Interval(Real, 0, None, closed="neither"), _AUTO],
         "callbacks": [list, tuple, None],
         "device": [str, torch.device],
-        "cuda_graphs": ["boolean"],
+        "cuda_graphs": ["boolean", StrOptions({"auto"})],
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
         "verbose": ["verbose"],

@@ -56,9 +56,9 @@ class DSGASTransformer(BaseTransformer):
         They can monitor ``train_loss`` and ``search_loss``.
     device : str or torch.device, default="auto"
         ``"auto"`` takes a CUDA GPU where there is one. The fitted model is kept on the CPU.
-    cuda_graphs : bool, default=False
-        Pad batches to a few shapes and replay the steps as CUDA graphs. The padding is tested
-        on CPU; the replay has never run on a GPU.
+    cuda_graphs : bool or "auto", default="auto"
+        Pad batches to a few shapes and replay the steps as CUDA graphs. ``"auto"`` does so on a
+        GPU, for a training of 20 steps or more, in the main thread and without `callbacks`.
     memory : str or joblib.Memory, optional
         Caches each search under the graphs' content and the parameters that affect it. With
         ``random_state=None``, the first search is reused.

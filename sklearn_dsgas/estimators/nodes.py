@@ -53,8 +53,8 @@ class DSGASNodeTransformer(BaseTransformer):
         As in `DSGASTransformer`. All slices of one graph share an entry in `memory`.
     n_jobs : int, optional
         The number of trials that joblib runs at once.
-    cuda_graphs : False
-        Sampled subgraphs have no static shapes to replay.
+    cuda_graphs : False or "auto", default="auto"
+        Both are off: sampled subgraphs have no static shapes to replay.
 
     Attributes
     ----------
@@ -89,7 +89,7 @@ class DSGASNodeTransformer(BaseTransformer):
         **BaseTransformer._parameter_constraints,
         "pretext": [StrOptions(set(pretexts_for(level.name))), Pretext],
         "readout": [StrOptions(set(level.readouts))],
-        "cuda_graphs": [Options(bool, {False})],
+        "cuda_graphs": [Options(bool, {False}), StrOptions({"auto"})],
         "position": ["boolean", StrOptions({"auto"})],
     }
 

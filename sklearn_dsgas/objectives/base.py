@@ -20,7 +20,10 @@ class Pretext(Parameters, ABC):
     LEVEL: ClassVar[LevelName | None] = None
     """``"graphs"`` or ``"nodes"``, if the task suits only one kind of sample."""
     REPLAYABLE = False
-    """Whether `losses` never waits for the device, so that a CUDA graph can capture it."""
+    """Whether `losses` never waits for the device, so that a CUDA graph can capture it.
+
+    It is not inherited: each class says so for itself.
+    """
     DECORRELATION = 0.0
     """The weight of the penalty on redundant factors that suits this task; see `DSGAS`."""
 

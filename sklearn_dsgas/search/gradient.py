@@ -234,7 +234,7 @@ class GradientSearch(Searcher):
             return routed_loss(losses, proba) + imbalance(proba) + penalty
 
         weights = [*network.weights().values(), *router.parameters(), *run.head.parameters()]
-        replayable = network.is_replayable and pretext.REPLAYABLE
+        replayable = network.is_replayable and vars(type(pretext)).get("REPLAYABLE", False)
         return [Phase("train", loss, weights, run.learning_rate, replayable=replayable)]
 
     def final_data(self, data: TrainingData, run: Run) -> TrainingData:

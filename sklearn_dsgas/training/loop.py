@@ -1,6 +1,7 @@
 """The training loop, on skorch so that its callbacks work."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -28,6 +29,8 @@ from sklearn_dsgas.training.step import EagerStep, StaticStep
 
 History = list[dict[str, object]]
 """One record an epoch."""
+REPLAY_STEPS = 20
+"""In a shorter training, capturing CUDA graphs costs as much as replaying them saves."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class LoopOptions:
         They are copied, since they gather state.
     run_key : str, optional
         Names this run's `Checkpoint` file.
-    static : bool, default=False
+    static : bool or "auto", default=False
         Pad batches to a few shapes, and on CUDA replay the steps as CUDA graphs.
     verbose : int, default=0
         Above zero, show a progress bar.
@@ -50,9 +53,18 @@ class LoopOptions:
 
     callbacks: Sequence[Callback] = ()
     run_key: str | None = None
-    static: bool = False
+    static: bool | str = False
     verbose: int = 0
     pace: Pace | None = None
+
+    def is_static(self, device: torch.device, n_steps: int) -> bool:
+        """Tell whether to pad and replay a training of so many steps."""
+        if self.static != "auto":
+            return bool(self.static)
+        # A replay would skip a callback's work on the gradients, and threads spoil each other's
+        # captures.
+        is_alone = not self.callbacks and threading.current_thread() is threading.main_thread()
+        return device.type == "cuda" and n_steps >= REPLAY_STEPS and is_alone
 
     @property
     def checkpoint_folder(self) -> str | PathLike[str] | None:
@@ -94,9 +106,8 @@ def train(
     callbacks = _arranged(
         [*deepcopy(options.callbacks), *([Progress()] if options.verbose else [])]
     )
-    net = _PhasedNet(
-        module, phases, store, schedule, describe, options.static, callbacks, options.verbose
-    )
+    static = options.is_static(store.device, schedule.n_steps)
+    net = _PhasedNet(module, phases, store, schedule, describe, static, callbacks, options.verbose)
     net.run_key, net.pace = options.run_key, options.pace
     trained = {parameter for phase in phases for parameter in (*phase.parameters, *phase.matrices)}
     frozen = [parameter for parameter in module.parameters() if not parameter.requires_grad]

@@ -73,5 +73,5 @@ class StaticStep(EagerStep):
         pool = next((graph.pool() for graph, _ in self.graphs.values()), None)
         graph = torch.cuda.CUDAGraph()
         # torch's own stream for captures stays on the first device that it was used with.
-        with torch.cuda.graph(graph, pool, self.stream):
+        with torch.cuda.graph(graph, pool, self.stream, capture_error_mode="thread_local"):
             self.graphs[shape] = graph, self._run(shape)
