@@ -41,14 +41,11 @@ def epochs(name):
     run = partial(Plain(model, DEVICE).graph_epoch, with_features(model, graphs))
     plain = np.median([timed(run, 1) for _ in range(repeats - 1)])
     ours = partial(our_epoch, DSGASTransformer, graphs, repeats)
-    row = {
+    return {
         "Plain": f"{plain:.3g}",
         "Ours": ratio(plain, ours(paper)),
-        "With the light search step": ratio(plain, ours(paper_settings() | LIGHT)),
+        "With the light search step": ratio(plain, ours(paper | LIGHT)),
     }
-    if DEVICE == "cuda":
-        row["As CUDA graphs"] = ratio(plain, ours(paper | {"cuda_graphs": True}))
-    return row
 
 
 def transforms(name):
