@@ -87,7 +87,7 @@ class BaseTransformer(TransformerMixin, GraphEstimator):
         "learning_rate": [Interval(Real, 0, None, closed="neither"), _AUTO],
         "callbacks": [list, tuple, None],
         "device": [str, torch.device],
-        "cuda_graphs": ["boolean", StrOptions({"auto"})],
+        "cuda_graphs": ["boolean", _AUTO],
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
         "verbose": ["verbose"],

@@ -77,7 +77,7 @@ class GAT(nn.Module):
         """Return the operation's terms."""
         h, batch = messages.states, messages.batch
         maps = (self.attention @ self.out.weight).expand(len(h), -1, -1)
-        # The CPU is quicker with the nodes in the last axis.
+        # `product` cuts up the gradient for a GPU; on the CPU its layout could round otherwise.
         ends = (maps @ h.mT if h.is_cpu else product(h, maps.mT).mT).unbind(1)
         scores = ends[0].gather(1, batch.source.expand(len(h), -1))
         scores = scores + ends[1][:, batch.rows].gather(1, batch.target.expand(len(h), -1))

@@ -169,7 +169,17 @@ class _PhasedNet(NeuralNet):
         return [("epoch_timer", EpochTimer())]
 
     def initialize_optimizer(self, *args: object, **kwargs: object) -> Self:
-        captured = self.static and self.store.device.type == "cuda"
+        self.steps_: list[EagerStep] = [
+            StaticStep(partial(self._update, phase), self.store, phase)
+            if self.static
+            and phase.replayable
+            and isinstance(self.store, GraphStore)
+            and self.store.is_dense
+            else EagerStep(partial(self._update, phase), self.store)
+            for phase in self.phases
+        ]
+        is_padded = any(isinstance(step, StaticStep) for step in self.steps_)
+        captured = is_padded and self.store.device.type == "cuda"
         # A captured step reads the rate from a tensor, which schedulers update in place.
         rate = partial(torch.tensor, device=self.store.device) if captured else float
         groups = [
@@ -184,15 +194,6 @@ class _PhasedNet(NeuralNet):
         self.muons_ = {phase: Muon(phase.matrices) for phase in self.phases if phase.matrices}
         # Warm-up steps run uncaptured on purpose.
         vars(self.optimizer_)["_warned_capturable_if_run_uncaptured"] = True
-        self.steps_: list[EagerStep] = [
-            StaticStep(partial(self._update, phase), self.store, phase)
-            if self.static
-            and phase.replayable
-            and isinstance(self.store, GraphStore)
-            and self.store.is_dense
-            else EagerStep(partial(self._update, phase), self.store)
-            for phase in self.phases
-        ]
         return self
 
     def get_split_datasets(
