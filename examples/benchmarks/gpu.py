@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 from common import arguments, print_table, rounded
-from plain import Plain, with_features
-from speed import SETS, our_epoch, ratio, timed
+from speed import SETS, our_epoch, plain_epoch, ratio, timed
 
 from sklearn_dsgas import DSGASNodeTransformer, DSGASTransformer, paper_settings
 from sklearn_dsgas.datasets import fetch_graphs, fetch_nodes
@@ -17,9 +16,7 @@ NODES = ["Cora", "Photo", "Physics"]
 
 def epochs(name):
     graphs, paper = fetch_graphs(name).data, paper_settings()
-    model = DSGASTransformer(**paper | {"max_epochs": 0}).fit(graphs)
-    run = partial(Plain(model, "cuda").graph_epoch, with_features(model, graphs))
-    plain, ours = timed(run, 2), partial(our_epoch, DSGASTransformer, graphs)
+    plain, ours = timed(plain_epoch(graphs), 2), partial(our_epoch, DSGASTransformer, graphs)
     return {
         "Plain": rounded(plain),
         "Ours": ratio(plain, ours(paper["max_epochs"], paper)),

@@ -34,11 +34,16 @@ def ratio(plain, ours):
     return f"{rounded(ours)} ({plain / ours:.1f}x)"
 
 
+def plain_epoch(graphs):
+    """Return a function that trains the paper's network on stock layers for an epoch."""
+    model = DSGASTransformer(**paper_settings() | {"max_epochs": 0}).fit(graphs)
+    return partial(Plain(model, DEVICE).graph_epoch, with_features(model, graphs))
+
+
 def epochs(name):
     graphs, paper = fetch_graphs(name).data, paper_settings()
     repeats = int(np.clip(1e6 // graphs.packed.sizes.sum(), 2, 9))
-    model = DSGASTransformer(**paper | {"max_epochs": 0}).fit(graphs)
-    run = partial(Plain(model, DEVICE).graph_epoch, with_features(model, graphs))
+    run = plain_epoch(graphs)
     plain = np.median([timed(run, 1) for _ in range(repeats - 1)])
     ours = partial(our_epoch, DSGASTransformer, graphs, repeats)
     return {
