@@ -1,13 +1,16 @@
 """How a search went: its losses, its mixtures and its trials."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from sklearn_dsgas.plotting.canvas import axes, colour, grid, plain, transformer_of
+from sklearn_dsgas.search.problem import TrialTable
+from sklearn_dsgas.training.loop import History
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,7 +31,7 @@ class LossDisplay:
     figure_ : matplotlib Figure
     """
 
-    history: list[dict[str, Any]]
+    history: History
 
     @classmethod
     def from_estimator(cls, estimator: BaseEstimator, *, ax: "Axes | None" = None) -> Self:
@@ -39,7 +42,8 @@ class LossDisplay:
         """Draw on `ax`, or on a new figure."""
         ax, epochs = axes(ax, (6, 3.5)), range(1, len(self.history) + 1)
         for key in (key for key in self.history[0] if key.endswith("_loss")):
-            ax.plot(epochs, [row[key] for row in self.history], ".-", label=key.replace("_", " "))
+            losses = np.array([row[key] for row in self.history])
+            ax.plot(epochs, losses, ".-", label=key.replace("_", " "))
         ax.set(xlabel="Epoch", ylabel="Loss")
         ax.locator_params("x", integer=True)
         ax.legend(frameon=False)
@@ -64,7 +68,7 @@ class MixtureDisplay:
     """
 
     options: dict[str, tuple[str, ...]]
-    history: list[dict[str, Any]]
+    history: History
 
     @classmethod
     def from_estimator(
@@ -84,7 +88,8 @@ class MixtureDisplay:
 
     def plot(self, ax: "Axes | np.ndarray | None" = None) -> Self:
         """Draw in place of `ax`, on an array of axes, or on a new figure."""
-        weights = {s: np.array([row["mixture"][s] for row in self.history]) for s in self.options}
+        mixtures = [cast(Mapping[str, ArrayLike], row["mixture"]) for row in self.history]
+        weights = {slot: np.array([m[slot] for m in mixtures]) for slot in self.options}
         n_epochs, k, _ = next(iter(weights.values())).shape
         cells = grid(ax, (len(weights), k), (1.9, 1.5))
         for row, (slot, options) in zip(cells, self.options.items(), strict=True):
@@ -119,7 +124,7 @@ class TrialsDisplay:
     figure_ : matplotlib Figure
     """
 
-    trials: dict[str, list[Any]]
+    trials: TrialTable
 
     @classmethod
     def from_estimator(cls, estimator: BaseEstimator, *, ax: "Axes | None" = None) -> Self:
@@ -142,7 +147,7 @@ class TrialsDisplay:
         return self
 
 
-def _history(estimator: BaseEstimator) -> list[dict[str, Any]]:
+def _history(estimator: BaseEstimator) -> History:
     history = getattr(estimator, "history_", None) or transformer_of(estimator).history_
     if not history:
         raise ValueError("No epochs ran, so there is nothing to draw. Set max_epochs above 0.")
