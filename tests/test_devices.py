@@ -190,7 +190,17 @@ def test_a_model_from_the_gpu_gives_the_same_on_the_cpu(case, tmp_path):
     np.testing.assert_allclose(outputs(on_cpu, X), outputs(fitted, X), atol=2e-3)
 
 
+@pytest.fixture
+def repeatable(monkeypatch):
+    """A GPU adds in any order, so that two equal trainings drift apart by a tenth."""
+    monkeypatch.setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.use_deterministic_algorithms(True)
+    yield
+    torch.use_deterministic_algorithms(False)
+
+
 @pytest.mark.gpu
+@pytest.mark.usefixtures("repeatable")
 @pytest.mark.parametrize(
     "variant",
     [
@@ -220,7 +230,7 @@ def test_replayed_steps_train_as_eager_ones(graphs, variant, monkeypatch):
     )
     assert len(replays) >= 12
     assert replayed[-3:, 0].mean() < 0.9 * replayed[0, 0]
-    np.testing.assert_allclose(replayed, losses(), rtol=0.05, atol=0.02)
+    np.testing.assert_allclose(replayed, losses(), atol=1e-3)
 
 
 @pytest.mark.gpu
