@@ -14,8 +14,6 @@ warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)"
 
 LONG_ROW, RUN = 16, 64
 """A GPU sums a row serially, so where the mean row is longer than the first, it sums runs first."""
-SPARE_ROWS = 64
-"""Entries that a maximum ignores are spread over so many, since a GPU queues the writes to one."""
 
 
 class SparsityPattern:
@@ -175,11 +173,10 @@ class _Maximum(torch.autograd.Function):
     def forward(
         ctx: Context[SparsityPattern], pattern: SparsityPattern, live: Tensor, x: Tensor
     ) -> Tensor:
-        (k, n_entries, d), n_rows = x.shape, pattern.shape[0]
-        n = n_rows + (1 if x.is_cpu else SPARE_ROWS)
-        spare = 0 if x.is_cpu else torch.arange(n_entries, device=x.device) % SPARE_ROWS
+        (k, _, d), n_rows = x.shape, pattern.shape[0]
+        n = n_rows + 1  # The last row takes the entries that don't count.
         starts = torch.arange(0, k * n, n, device=x.device)[:, None]
-        index = (torch.where(live > 0, pattern.row, n_rows + spare) + starts).flatten()
+        index = (torch.where(live > 0, pattern.row, n_rows) + starts).flatten()
         top = x.new_zeros(k * n, d)
         spread = index[:, None].expand(-1, d)
         top.scatter_reduce_(0, spread, x.reshape(-1, d), "amax", include_self=False)
@@ -191,6 +188,5 @@ class _Maximum(torch.autograd.Function):
     def backward(ctx: Context[SparsityPattern], grad: Tensor) -> tuple[None, None, Tensor]:
         x, live, top, index = ctx.saved_tensors
         is_top = top.index_select(0, index).view_as(x).eq_(x)
-        spare = (0, 0, 0, len(top) // len(x) - grad.shape[1])
-        share = F.pad(grad / ctx.kept.multiply(live, is_top).clamp(min=1), spare)
+        share = F.pad(grad / ctx.kept.multiply(live, is_top).clamp(min=1), (0, 0, 0, 1))
         return None, None, is_top.mul_(share.flatten(0, 1).index_select(0, index).view_as(x))
