@@ -54,4 +54,5 @@ if __name__ == "__main__":
         print_table("Seconds an epoch", {n: epochs(n) for n in options.sets if n in SETS})
     if "defaults" in options.parts:
         defaults("MUTAG", "cuda")  # Loads the kernels.
-        print_table("Seconds (on the CPU)", {n: beside_the_cpu(n) for n in options.sets})
+        names = [n for n in options.sets if n != "NCI1"]  # Its SVMs would take minutes.
+        print_table("Seconds (on the CPU)", {n: beside_the_cpu(n) for n in names})
