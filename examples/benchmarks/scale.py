@@ -73,7 +73,7 @@ CASES = {
     "`k`, from 2": [partial(one_epoch, k=k) for k in (2, 20)],
     "A default `fit`, from 10,000 graphs": [partial(default_fit, n) for n in (10**4, 10**5)],
     "A generator, from 100,000 graphs": [partial(streamed, n) for n in (10**5, 10**6)],
-    "SMILES, from 100,000": [partial(library, n) for n in (10**5, 10**6)],
+    "SMILES, from 10,000": [partial(library, n) for n in (10**4, 10**5)],
     "One graph, from 100,000 nodes": [partial(one_graph, n) for n in (10**5, 10**6)],
     "The same with no features": [partial(one_graph, n, 0) for n in (10**5, 10**6)],
     **{name: [partial(public, name)] for name in ("DD", "Physics")},
